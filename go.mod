@@ -7,6 +7,7 @@ require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/buger/jsonparser v1.6.1
 	github.com/cockroachdb/datadriven v1.0.3
+	github.com/gofrs/flock v0.13.2
 	github.com/google/uuid v1.6.0
 	github.com/klauspost/compress v1.20.5
 	github.com/mattn/go-runewidth v0.0.30
