@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"math/big"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +14,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/wabench/wabench/internal/scratch"
 )
 
 // ReadDataFile passes on the first rows of a table's Parquet file, which need no key.
@@ -34,11 +35,10 @@ func (r *Reader) ReadDataFile(ctx context.Context, name string, file io.ReaderAt
 }
 
 func (s *source) unzipParquet(in io.Reader) error {
-	file, err := os.CreateTemp("", "wabench-trace-")
+	file, err := scratch.NewFile("trace")
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
 	defer file.Close()
 	sizeBytes, err := io.Copy(file, in)
 	if err != nil {

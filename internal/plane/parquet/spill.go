@@ -3,16 +3,16 @@ package parquet
 import (
 	"errors"
 	"io"
-	"os"
 
 	"github.com/wabench/wabench/internal/parquetfile"
 	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/scratch"
 )
 
 // spill is a scratch file of sorted runs. Like an engine's own, it is not counted.
 type spill struct {
 	fields []rows.Field
-	file   *os.File
+	file   *scratch.File
 	size   int64
 }
 
@@ -27,7 +27,7 @@ const spillGroupBytes = 1 << 20
 
 func (s *spill) write(run stream) (_ spilledRun, err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "wabench-spill-"); err != nil {
+		if s.file, err = scratch.NewFile("spill"); err != nil {
 			run.close()
 			return spilledRun{}, err
 		}
@@ -65,7 +65,7 @@ func (s *spill) read(run spilledRun) stream {
 func (s *spill) remove() {
 	if s.file != nil {
 		// Nothing depends on the file any more.
-		_, _ = s.file.Close(), os.Remove(s.file.Name())
+		_ = s.file.Close()
 	}
 }
 
