@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 
 	"github.com/wabench/wabench/internal/layout"
 	"github.com/wabench/wabench/internal/runtrace"
+	"github.com/wabench/wabench/internal/scratch"
 	"github.com/wabench/wabench/internal/store"
 )
 
@@ -17,7 +16,7 @@ import (
 const logicalLocation = "s3://warehouse/wabench.db/table"
 
 // Run runs the scenario. It fails if a table returns a wrong row, but not if a check fails:
-// see [Result.Passed]. The error is [fs.ErrExist] if a table's place in the store is taken.
+// see [Result.Passed]. The error is [io/fs.ErrExist] if a table's place in the store is taken.
 //
 // It runs every seed at every point of a sweep. If that ends early, the runs that finished are
 // returned beside the error, in a result that is not Complete; if none did, the result is nil.
@@ -32,14 +31,31 @@ func (l *Lab) Run(ctx context.Context) (result *Result, err error) {
 	root, keep := l.options.Store, l.options.Keep
 	temporary := root == ""
 	if temporary {
-		if root, err = os.MkdirTemp("", "wabench-"); err != nil {
-			return nil, err
+		folder, failure := scratch.NewFolder("")
+		if failure != nil {
+			return nil, failure
 		}
-		defer func() { err = errors.Join(err, os.RemoveAll(root)) }()
+		defer func() { err = errors.Join(err, folder.Remove()) }()
+		root = folder.Path
 	}
+	var places []*store.Place
+	defer func() {
+		for _, place := range places {
+			err = errors.Join(err, place.Release())
+		}
+	}()
 	var tables []*table
 	for _, e := range l.entries {
-		t, err := l.tableAt(ctx, e, store.Join(root, e.Label), keep)
+		location := store.Join(root, e.Label)
+		place, err := store.Vacant(ctx, location)
+		if err == nil {
+			err = place.Claim()
+		}
+		if err != nil {
+			return nil, err
+		}
+		places = append(places, place)
+		t, err := l.tableAt(ctx, e, place.Backend, location, keep)
 		if err != nil {
 			return nil, err
 		}
@@ -49,7 +65,9 @@ func (l *Lab) Run(ctx context.Context) (result *Result, err error) {
 	err = errors.Join(err, closeAll(tables, keep))
 	if !keep && !temporary {
 		for _, t := range tables {
-			err = errors.Join(err, t.store.Clear())
+			if failure := t.store.Clear(); failure != nil {
+				err = errors.Join(err, fmt.Errorf("%s keeps files of this run: %w", store.Redact(store.Join(root, t.Label)), failure))
+			}
 		}
 	}
 	return result, err
@@ -64,18 +82,7 @@ func closeAll(tables []*table, keep bool) (err error) {
 	return err
 }
 
-func (l *Lab) tableAt(ctx context.Context, e entry, place string, keep bool) (*table, error) {
-	backend, err := store.At(ctx, place)
-	if err != nil {
-		return nil, err
-	}
-	files, err := backend.List("")
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", store.Redact(place), err)
-	}
-	if len(files) > 0 {
-		return nil, fmt.Errorf("%s already holds files, such as %s; a table needs an empty place (%w)", store.Redact(place), files[0].Path, fs.ErrExist)
-	}
+func (l *Lab) tableAt(ctx context.Context, e entry, backend store.Backend, place string, keep bool) (_ *table, err error) {
 	location := logicalLocation
 	if keep {
 		if location, err = store.URI(place); err != nil {

@@ -1,29 +1,55 @@
 package store
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"maps"
-	"os"
-	"path"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
-// Clear removes every file that this store wrote, and the folders that this leaves empty.
-func (s *Store) Clear() error {
-	paths := slices.Sorted(maps.Keys(s.files))
-	if err := s.Remove(paths); err != nil {
-		return err
-	}
-	if local, ok := s.backend.(Local); ok {
-		for _, folder := range slices.Backward(slices.Sorted(maps.Keys(s.folders))) {
-			_ = os.Remove(local.name(folder)) // fails, as it should, if someone else put a file there
+// s3Removers is how many objects are removed at a time. One by one, the files of a short run would
+// keep Ctrl-C waiting for minutes.
+const s3Removers = 32
+
+// Paths lists the files that this store has written and not removed.
+func (s *Store) Paths() []string { return slices.Sorted(maps.Keys(s.files)) }
+
+// Clear removes those files. The store is of no use afterwards.
+func (s *Store) Clear() error { return removeAll(s.backend, s.Paths()) }
+
+// RemoveFolder removes the files below a folder, whoever wrote them, but not the claim on a [Place].
+func RemoveFolder(backend Backend, folder string) error {
+	files, err := backend.List(folder)
+	var paths []string
+	for _, file := range files {
+		if file.Path != claimName {
+			paths = append(paths, file.Path)
 		}
 	}
-	return nil
+	return errors.Join(err, removeAll(backend, paths))
 }
 
-// noteFolders remembers the folders above a file, the table's own included.
-func (s *Store) noteFolders(file string) {
-	for folder := path.Dir(file); !s.folders[folder]; folder = path.Dir(folder) {
-		s.folders[folder] = true
+// removeAll stops at the first failure. A file that is gone already is none.
+func removeAll(backend Backend, paths []string) error {
+	group, ctx := errgroup.WithContext(context.Background())
+	group.SetLimit(1)
+	if _, remote := backend.(*s3); remote {
+		group.SetLimit(s3Removers)
 	}
+	for _, path := range paths {
+		if ctx.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			if err := backend.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("remove %s: %w", path, err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
 }

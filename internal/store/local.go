@@ -15,32 +15,82 @@ type Local string
 
 func (l Local) name(path string) string { return filepath.Join(string(l), filepath.FromSlash(path)) }
 
-// Create implements Backend.
-func (l Local) Create(path string) (io.WriteCloser, error) {
+// draftEnding marks a file that is being written. It takes its name once it is whole, so that a
+// process that is killed leaves no reader half of one.
+const draftEnding = ".tmp"
+
+// draft is such a file.
+type draft struct {
+	file     *os.File
+	name     string
+	writeErr error
+	closed   bool
+}
+
+func (l Local) draft(path string) (*draft, error) {
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
 	name := l.name(path)
-	file, err := os.OpenFile(name, flags, 0o644)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return file, err
+	file, err := os.OpenFile(name+draftEnding, flags, 0o644)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(filepath.Dir(name), 0o755); err == nil {
+			file, err = os.OpenFile(name+draftEnding, flags, 0o644)
+		}
 	}
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return os.OpenFile(name, flags, 0o644)
+	return &draft{file: file, name: name}, nil
+}
+
+func (d *draft) Write(p []byte) (int, error) {
+	n, err := d.file.Write(p)
+	d.writeErr = cmp.Or(d.writeErr, err)
+	return n, err
+}
+
+func (d *draft) Close() error {
+	if d.closed {
+		return fs.ErrClosed
+	}
+	d.closed = true
+	err := cmp.Or(d.writeErr, d.file.Close())
+	if err == nil {
+		err = os.Rename(d.file.Name(), d.name)
+	}
+	if err != nil {
+		_ = os.Remove(d.file.Name()) // the caller has an error to report
+	}
+	return err
+}
+
+// abort implements aborter.
+func (d *draft) abort() {
+	d.writeErr = fs.ErrClosed
+	_ = d.Close()
+}
+
+// Create implements Backend. It looks for the file once it has the draft, which keeps a second
+// writer out.
+func (l Local) Create(path string) (io.WriteCloser, error) {
+	d, err := l.draft(path)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Lstat(d.name); !errors.Is(err, fs.ErrNotExist) {
+		d.abort()
+		return nil, cmp.Or(err, fs.ErrExist)
+	}
+	return d, nil
 }
 
 // Replace implements Backend.
 func (l Local) Replace(path string, data []byte) error {
-	temporary := path + ".tmp"
-	file, err := l.Create(temporary)
+	d, err := l.draft(path)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return errors.Join(err, l.Remove(temporary))
-	}
-	return os.Rename(l.name(temporary), l.name(path))
+	_, _ = d.Write(data) // Close returns the error
+	return d.Close()
 }
 
 // Get implements Backend.

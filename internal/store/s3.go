@@ -9,13 +9,14 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"github.com/wabench/wabench/internal/scratch"
 )
 
 const (
@@ -53,7 +54,7 @@ func (s *s3) Create(path string) (io.WriteCloser, error) {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	spool, err := os.CreateTemp("", "wabench-upload-")
+	spool, err := scratch.NewFile("upload")
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +65,7 @@ func (s *s3) Create(path string) (io.WriteCloser, error) {
 type s3Upload struct {
 	s3        *s3
 	key, tag  string
-	spool     *os.File
+	spool     *scratch.File
 	sizeBytes int64
 	writeErr  error
 }
@@ -113,7 +114,6 @@ func (u *s3Upload) landed(ctx context.Context) bool {
 
 func (u *s3Upload) dropSpool() {
 	_ = u.spool.Close() // nothing in it is needed any more
-	_ = os.Remove(u.spool.Name())
 }
 
 func (s *s3) Replace(path string, data []byte) error {

@@ -4,7 +4,7 @@ package store
 
 import (
 	"bufio"
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"time"
@@ -46,7 +46,6 @@ type Object interface {
 type Store struct {
 	backend     Backend
 	files       map[string]held
-	folders     map[string]bool
 	storedBytes [ledger.Kinds]int64
 	// unstoredBytes is the part of those that is in no file.
 	unstoredBytes int64
@@ -62,7 +61,7 @@ type held struct {
 
 // New starts counting on a backend that holds nothing yet.
 func New(backend Backend) *Store {
-	return &Store{backend: backend, files: map[string]held{}, folders: map[string]bool{}}
+	return &Store{backend: backend, files: map[string]held{}}
 }
 
 // StoredBytes is the size of all files.
@@ -122,7 +121,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 
 // Close finishes the file. If that fails, the file is removed.
 func (w *Writer) Close() error {
-	if err := errors.Join(w.buffer.Flush(), w.file.Close()); err != nil {
+	if err := cmp.Or(w.buffer.Flush(), w.file.Close()); err != nil {
 		w.Discard()
 		return fmt.Errorf("write %s: %w", w.path, err)
 	}
@@ -134,6 +133,9 @@ func (w *Writer) Close() error {
 // Replace writes a small file, such as a pointer to the latest snapshot, over any that exists.
 func (s *Store) Replace(path string, data []byte, kind ledger.Kind, task *ledger.Task, work *ledger.Work) error {
 	if err := s.backend.Replace(path, data); err != nil {
+		if _, known := s.files[path]; !known {
+			s.files[path] = held{} // it may be there all the same, for Clear to remove
+		}
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	s.stored(path, int64(len(data)), kind, task, work)
@@ -144,7 +146,6 @@ func (s *Store) stored(path string, size int64, kind ledger.Kind, task *ledger.T
 	old := s.files[path]
 	s.Uncount(old.sizeBytes, old.kind)
 	s.files[path] = held{size, kind}
-	s.noteFolders(path)
 	s.Count(size, kind, task, work)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/wabench/wabench/internal/ledger"
 	"github.com/wabench/wabench/internal/oracle"
 	"github.com/wabench/wabench/internal/runtrace"
+	"github.com/wabench/wabench/internal/store"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/internal/units"
 )
@@ -171,5 +172,5 @@ func (r *replay) checkRows() error {
 	if got != r.rows {
 		return fmt.Errorf("the row check failed: the table's %d rows are not the %d that the changes must leave", got.Rows, r.rows.Rows)
 	}
-	return r.warehouse.remove(folder)
+	return store.RemoveFolder(r.warehouse.backend, folder)
 }

@@ -3,15 +3,12 @@ package validate
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/wabench/wabench/internal/engines"
+	"github.com/wabench/wabench/internal/scratch"
 	"github.com/wabench/wabench/internal/store"
 	"github.com/wabench/wabench/simulator"
 )
@@ -30,8 +27,10 @@ var Folders = []string{tableFolder, inputFolder}
 type warehouse struct {
 	uri     string
 	backend store.Backend
+	// places has one for each of the Folders.
+	places []*store.Place
 	// temporary is the folder to remove at the end, if there is one.
-	temporary string
+	temporary *scratch.Folder
 	keep      bool
 }
 
@@ -48,54 +47,46 @@ func checkStore(o Options) error {
 	return nil
 }
 
-func openWarehouse(ctx context.Context, o Options) (w *warehouse, err error) {
-	w = &warehouse{keep: o.Keep}
-	location := o.Store
+func openWarehouse(ctx context.Context, o Options) (_ *warehouse, err error) {
+	w, location := &warehouse{keep: o.Keep}, o.Store
 	if location == "" {
-		if w.temporary, err = os.MkdirTemp("", "wabench-"); err != nil {
+		if w.temporary, err = scratch.NewFolder(""); err != nil {
 			return nil, err
 		}
-		location = w.temporary
+		defer func() {
+			if err != nil {
+				err = errors.Join(err, w.temporary.Remove())
+			}
+		}()
+		location = w.temporary.Path
 	}
 	if w.uri, err = store.URI(location); err != nil {
 		return nil, err
 	}
-	// The files of an interrupted run must still be listed, to be removed.
-	if w.backend, err = store.At(context.WithoutCancel(ctx), location); err != nil {
+	if w.backend, err = store.At(ctx, location); err != nil {
 		return nil, err
 	}
 	for _, folder := range Folders {
-		files, err := w.backend.List(folder)
+		place, err := store.Vacant(ctx, store.Join(location, folder))
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", w.uri, err)
+			return nil, err
 		}
-		if len(files) > 0 {
-			return nil, fmt.Errorf("%s/%s already holds files, such as %s; validate needs it empty (%w)", w.uri, folder, files[0].Path, fs.ErrExist)
-		}
+		w.places = append(w.places, place)
 	}
-	return w, nil
+	// The tables' folder is left for the engines to make.
+	return w, w.places[slices.Index(Folders, inputFolder)].Claim()
 }
 
-// close removes the folders that were empty at the start.
+// close empties the places that were empty at the start.
 func (w *warehouse) close() (err error) {
-	if w.temporary != "" {
-		return os.RemoveAll(w.temporary)
+	if w.temporary != nil {
+		return w.temporary.Remove()
 	}
-	for _, folder := range Folders {
+	for _, place := range w.places {
 		if !w.keep {
-			err = errors.Join(err, w.remove(folder))
+			err = errors.Join(err, place.Empty())
 		}
-	}
-	return err
-}
-
-func (w *warehouse) remove(folder string) error {
-	if local, ok := w.backend.(store.Local); ok {
-		return os.RemoveAll(filepath.Join(string(local), folder))
-	}
-	files, err := w.backend.List(folder)
-	for i := 0; i < len(files) && err == nil; i++ {
-		err = w.backend.Remove(files[i].Path)
+		err = errors.Join(err, place.Release())
 	}
 	return err
 }
