@@ -34,6 +34,8 @@ type Retained struct {
 	Time   time.Duration
 	// garbage is the stored files that it is the last to refer to.
 	garbage store.Garbage
+	// root is one more, by which readers find the snapshot.
+	root string
 	// held is those of them that pin keeps for longer.
 	held store.Garbage
 	pin  *Pin
@@ -111,6 +113,26 @@ func (h *History) Drop(path string, sizeBytes int64) { h.DropPinned(nil, path, s
 
 // Own is described at [History.Drop].
 func (h *History) Own(path string, sizeBytes int64) { h.OwnPinned(nil, path, sizeBytes) }
+
+// OwnRoot is Own for the file by which readers find the snapshot. It is deleted before the others,
+// so that an expiry that fails leaves no snapshot with files missing.
+func (h *History) OwnRoot(path string, sizeBytes int64) {
+	if h.Simulated() {
+		h.Own(path, sizeBytes)
+	} else {
+		h.retained[len(h.retained)-1].root = path
+	}
+}
+
+// deleteFrom deletes a root, if there is one, and then some garbage.
+func (h *History) deleteFrom(root string, garbage *store.Garbage) error {
+	if root != "" {
+		if err := h.store.Remove([]string{root}); err != nil {
+			return err
+		}
+	}
+	return h.store.Delete(garbage)
+}
 
 // Unstored is Own and Drop for bytes of metadata that are in no file.
 func (h *History) Unstored(ownBytes, droppedBytes int64) {
@@ -233,7 +255,7 @@ func (h *History) ExpireWhile(pinned int64, due func(retained []Retained) bool) 
 			oldest.pin.garbage.Absorb(&oldest.held)
 		}
 		oldest.garbage.Absorb(&oldest.held)
-		if err := h.store.Delete(&oldest.garbage); err != nil {
+		if err := h.deleteFrom(oldest.root, &oldest.garbage); err != nil {
 			return err
 		}
 	}

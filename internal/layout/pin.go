@@ -10,6 +10,7 @@ type Pin struct {
 	Number int64
 	// garbage is the files that nothing else keeps.
 	garbage  store.Garbage
+	root     string
 	released bool
 }
 
@@ -30,7 +31,7 @@ func (h *History) Pin() *Pin {
 // Release deletes what only a pin kept.
 func (h *History) Release(pin *Pin) error {
 	pin.released = true
-	return h.store.Delete(&pin.garbage)
+	return h.deleteFrom(pin.root, &pin.garbage)
 }
 
 // DropPinned is [History.Drop] for a file that a pin may keep, and OwnPinned the same for [History.Own].
@@ -43,7 +44,11 @@ func (h *History) OwnPinned(pin *Pin, path string, sizeBytes int64) {
 	h.store.Condemn(h.retained[len(h.retained)-1].garbageOf(pin), path, sizeBytes, ledger.Metadata)
 }
 
-// Keep says that a metadata file goes when a pin does.
+// Keep is [History.OwnRoot] for the file by which readers find a pin.
 func (h *History) Keep(pin *Pin, path string, sizeBytes int64) {
-	h.store.Condemn(&pin.garbage, path, sizeBytes, ledger.Metadata)
+	if h.Simulated() {
+		h.store.Condemn(&pin.garbage, path, sizeBytes, ledger.Metadata)
+	} else {
+		pin.root = path
+	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wabench/wabench/internal/layout"
 	"github.com/wabench/wabench/internal/ledger"
+	"github.com/wabench/wabench/internal/scratch"
 	"github.com/wabench/wabench/internal/store"
 	"github.com/wabench/wabench/internal/suggest"
 )
@@ -32,16 +33,16 @@ func Open(s *store.Store, task *ledger.Task) (layout.Reader, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	file, err := os.CreateTemp("", "wabench-catalog-")
+	folder, err := scratch.NewFolder("")
 	if err != nil {
 		return nil, err
 	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(image)
-	if err = errors.Join(err, file.Close()); err != nil {
+	defer func() { _ = folder.Remove() }() // or the next run does
+	file := filepath.Join(folder.Path, CatalogName)
+	if err := os.WriteFile(file, image, 0o600); err != nil {
 		return nil, err
 	}
-	r, _, err := readFile(file.Name(), "", task, true)
+	r, _, err := readFile(file, "", task, true)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", CatalogName, err)
 	}

@@ -2,6 +2,7 @@ package hudi
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/twmb/avro"
 
@@ -105,10 +106,11 @@ func (w writer) put(path, kind string, d draft) (file stored, err error) {
 	return file, w.Put(path, file.data, file.sizeBytes, w.task, w.work)
 }
 
-// remove deletes metadata files at once.
+// remove deletes metadata files at once, in order. A reader takes all before the timeline's first
+// instant as committed, so instants must go oldest first, and each one's completed file last.
 func (t *Table) remove(files ...stored) error {
 	var garbage store.Garbage
-	for _, f := range files {
+	for _, f := range slices.Backward(files) { // the store deletes the last one first
 		t.Store.Condemn(&garbage, f.path, f.sizeBytes, ledger.Metadata)
 	}
 	return t.Store.Delete(&garbage)

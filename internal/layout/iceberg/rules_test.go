@@ -297,13 +297,7 @@ func (f *failing) Create(path string) (io.WriteCloser, error) {
 	return f.Memory.Create(path)
 }
 
-func (f *failing) Replace(path string, data []byte) error {
-	if f.good--; f.good == -1 {
-		return errFull
-	}
-	return f.Memory.Replace(path, data)
-}
-
+// The hint is left out: once that is written, the commit stands.
 func TestAFailedWriteLeavesTheLastCommit(t *testing.T) {
 	backend := &failing{Memory: store.Memory{}, good: -1}
 	l := newLabOn(t, backend, backend.Memory, false, defaults(3))
@@ -314,7 +308,7 @@ func TestAFailedWriteLeavesTheLastCommit(t *testing.T) {
 		func() error { _, err := l.try(layout.Commit{Edit: edit}); return err },
 		func() error { return l.Expire(new(ledger.Task), 0, 0, math.MaxInt64) },
 	}
-	for i, writes := range []int{6, 2} {
+	for i, writes := range []int{5, 1} {
 		want, paths := contents(l.Current()), l.paths("")
 		for good := range writes {
 			backend.good = good

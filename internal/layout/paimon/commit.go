@@ -115,7 +115,7 @@ func (t *Table) adopt(next draft, entries []entry, at time.Duration) error {
 	t.manifests, t.retained = next.manifests, append(t.retained, next.files)
 	t.totalRecords, t.identifier = next.document.TotalRecords, next.document.CommitIdentifier
 	pin := t.adoptTag(next.tag, at)
-	t.Own(next.files.document.path, next.files.document.sizeBytes)
+	t.OwnRoot(next.files.document.path, next.files.document.sizeBytes)
 	for _, file := range [...]stored{next.files.baseList, next.files.deltaList} {
 		t.OwnPinned(pin, file.path, file.sizeBytes)
 	}
