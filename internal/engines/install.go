@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/wabench/wabench/internal/scratch"
 )
 
 // cacheFolder is where engines are installed.
@@ -46,16 +46,16 @@ func (in installer) once(name string, fill func(draft string) error) (string, er
 	if err := os.MkdirAll(in.cache, 0o777); err != nil {
 		return "", err
 	}
-	draft, err := os.MkdirTemp(in.cache, "installing-")
+	draft, err := scratch.NewFolder(in.cache)
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(draft)
+	defer func() { _ = draft.Remove() }() // or the next install does
 	in.say("Installing " + folder)
-	if err := fill(draft); err != nil {
+	if err := fill(draft.Path); err != nil {
 		return "", cmp.Or(in.ctx.Err(), fmt.Errorf("could not install %s: %w", name, err))
 	}
-	if err := os.Rename(draft, folder); err != nil {
+	if err := os.Rename(draft.Path, folder); err != nil {
 		if _, missing := os.Stat(folder); missing != nil {
 			return "", err
 		}
@@ -67,14 +67,21 @@ var progressLine = regexp.MustCompile(`^(Collecting|Building wheels|Installing c
 
 // run shows a program's steps, and ends its error with what it said last.
 func (in installer) run(program string, args ...string) error {
+	// A program that is stopped leaves its downloads behind.
+	temporary, err := scratch.NewFolder("")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = temporary.Remove() }() // or the next run does
 	var output bytes.Buffer
-	cmd := exec.CommandContext(in.ctx, program, args...)
+	cmd := command(in.ctx, program, args...)
+	cmd.Env = append(os.Environ(), "TMPDIR="+temporary.Path)
 	cmd.Stdout = io.MultiWriter(&output, &lines{each: func(line string) {
 		if progressLine.MatchString(line) {
 			in.say("  " + line)
 		}
 	}})
-	cmd.Stderr, cmd.WaitDelay = cmd.Stdout, time.Second
+	cmd.Stderr = cmd.Stdout
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%w\n%s", err, lastLines(output.String()))
 	}

@@ -13,8 +13,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/wabench/wabench/internal/scratch"
 	"github.com/wabench/wabench/internal/store"
 )
 
@@ -29,7 +31,7 @@ const exitDelay = 15 * time.Second
 type Session struct {
 	ctx      context.Context
 	engine   *Engine
-	scratch  string
+	scratch  *scratch.Folder
 	process  *exec.Cmd
 	requests io.WriteCloser
 	answers  *json.Decoder
@@ -69,7 +71,7 @@ func (e *Engine) Start(ctx context.Context, o Options) (_ *Session, err error) {
 		}
 	}
 	s := &Session{ctx: ctx, engine: e}
-	if s.scratch, err = os.MkdirTemp("", "wabench-engine-"); err != nil {
+	if s.scratch, err = scratch.NewFolder(""); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -77,12 +79,12 @@ func (e *Engine) Start(ctx context.Context, o Options) (_ *Session, err error) {
 			err = errors.Join(err, s.Close())
 		}
 	}()
-	if err := os.CopyFS(s.scratch, drivers); err != nil {
+	if err := os.CopyFS(s.scratch.Path, drivers); err != nil {
 		return nil, err
 	}
 	// -S leaves the machine's own packages out.
-	process := exec.CommandContext(ctx, python, "-S", filepath.Join(s.scratch, filepath.FromSlash(path.Join("drivers", e.driver))))
-	process.Dir, process.Env, process.WaitDelay = s.scratch, environment(o, s3, packages, s.scratch), exitDelay
+	process := command(ctx, python, "-S", filepath.Join(s.scratch.Path, filepath.FromSlash(path.Join("drivers", e.driver))))
+	process.Dir, process.Env, process.WaitDelay = s.scratch.Path, environment(o, s3, packages, s.scratch.Path), exitDelay
 	process.Stderr = &lines{each: func(line string) {
 		if !stackFrame.MatchString(line) {
 			s.recent = append(s.recent[max(len(s.recent)-4*shownLines, 0):], line)
@@ -99,7 +101,7 @@ func (e *Engine) Start(ctx context.Context, o Options) (_ *Session, err error) {
 		return nil, err
 	}
 	s.process, s.answers = process, json.NewDecoder(answers)
-	if _, err := s.ask(map[string]any{"settings": e.sparkSettings(o, s3, jars, s.scratch)}); err != nil {
+	if _, err := s.ask(map[string]any{"settings": e.sparkSettings(o, s3, jars, s.scratch.Path)}); err != nil {
 		if s.end(); ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -164,12 +166,18 @@ func (s *Session) end() {
 	if s.process != nil && !s.ended {
 		s.ended = true
 		_ = s.requests.Close()
-		_ = s.process.Wait() // a failure has shown in a request
+		// The command stops watching the context when the driver ends, and its JVM may linger.
+		stop := sync.OnceValue(func() error { return stopGroup(s.process.Process) })
+		forget := context.AfterFunc(s.ctx, func() { _ = stop() })
+		err := s.process.Wait() // a failure has shown in a request
+		if !forget() || err != nil {
+			_ = stop() // there may be nothing left to stop
+		}
 	}
 }
 
 // Close ends the engine and removes its scratch files.
 func (s *Session) Close() error {
 	s.end()
-	return os.RemoveAll(s.scratch)
+	return s.scratch.Remove()
 }

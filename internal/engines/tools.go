@@ -1,6 +1,7 @@
 package engines
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ print(sys.version_info >= (3, 11), importlib.util.find_spec("pip") is not None, 
 	}
 	problem := candidates[0] + " was not found"
 	for _, name := range candidates {
-		out, err := exec.CommandContext(ctx, name, "-c", probe).Output()
+		out, err := command(ctx, name, "-c", probe).Output()
 		switch facts := strings.Fields(string(out)); {
 		case err != nil || len(facts) != 4:
 		case facts[0] != "True":
@@ -46,7 +47,7 @@ print(sys.version_info >= (3, 11), importlib.util.find_spec("pip") is not None, 
 			return name, facts[2] + "-" + facts[3], nil
 		}
 	}
-	return "", "", fmt.Errorf("the real engines need Python, and %s: %s", problem, needPython)
+	return "", "", cmp.Or(ctx.Err(), fmt.Errorf("the real engines need Python, and %s: %s", problem, needPython))
 }
 
 var javaVersion = regexp.MustCompile(`java\.base@(?:1\.)?(\d+)`)
@@ -62,7 +63,7 @@ func javaProgram() string {
 func checkJava(ctx context.Context) error {
 	java := javaProgram()
 	var problem string
-	modules, err := exec.CommandContext(ctx, java, "--list-modules").Output()
+	modules, err := command(ctx, java, "--list-modules").Output()
 	switch version := javaVersion.FindSubmatch(modules); {
 	case errors.Is(err, exec.ErrNotFound) || errors.Is(err, os.ErrNotExist):
 		problem = "was not found"

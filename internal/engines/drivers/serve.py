@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 import time
 import traceback
 from collections.abc import Callable
@@ -19,11 +20,19 @@ class Engine(Protocol):
         """Return the CPU seconds and the tasks spent since the last call."""
 
 
+def exit_with(parent: int) -> None:
+    """End this process, in the middle of a statement too, once its parent has been killed."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
 def serve(start: Callable[[dict[str, str]], Engine]) -> None:
     """Start an engine with the settings of the first request, and run the others on it."""
     # Libraries and the JVM print to standard output, so the answers get a copy of their own.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
+    threading.Thread(target=exit_with, args=(os.getppid(),), daemon=True).start()
     engine = None
     for line in sys.stdin:
         request = json.loads(line)
