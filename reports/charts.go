@@ -2,6 +2,7 @@ package reports
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"math"
 	"regexp"
@@ -252,11 +253,14 @@ func subtitle(r *simulator.Result, metric, ofSeeds string) string {
 	return printable(strings.Join(sentences, " "))
 }
 
-func render(charts []*picture) error {
+func render(ctx context.Context, charts []*picture) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, c := range charts {
 		group.Go(func() (err error) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			if c.svg, c.png, err = c.figure.Render(); err != nil {
 				return err
 			}

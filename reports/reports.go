@@ -8,6 +8,8 @@ package reports
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"io"
 	"sync"
 
@@ -20,7 +22,12 @@ import (
 //
 // Each file appears whole or not at all, result.json first. Files that wabench did not write, or
 // that have been edited since, are never touched: if one is in the way, Save writes nothing.
-func Save(dir string, r *simulator.Result) error {
+// A result that is not Complete leaves the last one that was in previous-result.json.
+func Save(dir string, r *simulator.Result) error { return SaveContext(context.Background(), dir, r) }
+
+// SaveContext is [Save] with a context that can end the drawing, which takes seconds. The files
+// before the charts are written in any case.
+func SaveContext(ctx context.Context, dir string, r *simulator.Result) error {
 	files := []outdir.File{
 		file("result.json", func(w io.Writer) error { return JSON(w, r) }),
 		file("series.csv", func(w io.Writer) error { return writeSeries(w, r) }),
@@ -32,20 +39,20 @@ func Save(dir string, r *simulator.Result) error {
 		})
 	}
 	charts := chartsOf(r)
-	drawn := sync.OnceValue(func() error { return render(charts) })
+	drawn := sync.OnceValue(func() error { return render(ctx, charts) })
 	for _, c := range charts {
 		for _, format := range chartFormats {
 			files = append(files, outdir.File{
 				Name: "charts/" + c.name + "." + format.extension,
 				Content: func() ([]byte, error) {
-					err := drawn()
+					err := cmp.Or(drawn(), ctx.Err())
 					return format.data(c), err
 				},
 			})
 		}
 	}
 	files = append(files, file("report.html", func(w io.Writer) error { return writePage(w, r, charts) }))
-	return outdir.Write(dir, files)
+	return outdir.Write(dir, files, r.Complete)
 }
 
 func file(name string, write func(io.Writer) error) outdir.File {

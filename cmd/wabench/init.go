@@ -56,5 +56,9 @@ func writeNew(name string, text []byte) error {
 		return err
 	}
 	_, err = file.Write(text)
-	return failed(errors.Join(err, file.Close()))
+	if err = errors.Join(err, file.Close()); err != nil {
+		// Half a scenario may well be a valid one.
+		err = errors.Join(err, os.Remove(name))
+	}
+	return failed(err)
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/wabench/wabench/internal/inspect"
 	"github.com/wabench/wabench/internal/outdir"
-	"github.com/wabench/wabench/reports"
 )
 
 type inspectFlags struct{ out, format, table string }
@@ -61,8 +60,13 @@ func (f *inspectFlags) run(cmd *cobra.Command, args []string) error {
 	if slices.ContainsFunc(outdir.Folders(f.out), table.Contains) {
 		return fmt.Errorf("a report in %s would be inside the table, which inspect never writes to; choose another folder with --out", f.out)
 	}
-	if err := outdir.Claim(f.out); err != nil {
-		return fmt.Errorf("--out: %w", err)
+	out, err := openOutput(f.out, cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	defer out.close()
+	if err := out.claim(cmd.Context()); err != nil {
+		return err
 	}
 
 	result, err := table.Inspect(cmd.Context())
@@ -71,7 +75,7 @@ func (f *inspectFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	warn(cmd.ErrOrStderr(), result.Warnings)
 	// The result is printed even if it cannot be saved, and the other way round.
-	if err := errors.Join(reports.Save(f.out, result), printResult(cmd.OutOrStdout(), result)); err != nil {
+	if err := errors.Join(saveReport(cmd.Context(), cmd.ErrOrStderr(), f.out, result), printResult(cmd.OutOrStdout(), result)); err != nil {
 		return failed(err)
 	}
 	fmt.Fprintln(cmd.ErrOrStderr(), "\nReport:", filepath.Join(f.out, "report.html"))

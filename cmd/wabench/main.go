@@ -3,13 +3,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -44,9 +41,8 @@ func failed(err error) error {
 func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
 
 func run(args []string, stdout, stderr io.Writer) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilSignal()
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
 	root := &cobra.Command{
 		Use:   "wabench",
@@ -77,11 +73,12 @@ Exit codes: 0 done, 1 the run failed, 2 bad input, 3 a check failed or a metric 
 		completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	}
 
-	err := root.ExecuteContext(ctx)
+	err := execute(ctx, root.ExecuteContext)
 	switch {
 	case err == nil:
 		return exitDone
-	case errors.Is(err, context.Canceled):
+	case ctx.Err() != nil:
+		printBesidesInterrupt(stderr, err)
 		fmt.Fprintln(stderr, "interrupted")
 		return exitInterrupted
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"reflect"
 	"strconv"
 	"strings"
@@ -36,6 +37,7 @@ func TestScripts(t *testing.T) {
 			"exits":      positive(exits),
 			"interrupt":  positive(interrupt),
 			"signal":     positive(signalAt),
+			"await":      positive(await),
 			"emptydir":   positive(emptyDir),
 			"samecounts": sameCounts,
 		},
@@ -76,12 +78,23 @@ func interrupt(ts *testscript.TestScript, args []string) {
 	})
 }
 
-// signalAt is `signal interrupt|kill FILE CODE PROGRAM ARGS...`. It signals once the file exists.
+// signalAt is `signal interrupt|kill FILE CODE PROGRAM ARGS...`. It signals once a file matches.
 func signalAt(ts *testscript.TestScript, args []string) {
-	stopWhen(ts, map[string]os.Signal{"interrupt": os.Interrupt, "kill": os.Kill}[args[0]], args[2:], func() bool {
-		_, err := os.Stat(ts.MkAbs(args[1]))
-		return err == nil
-	})
+	stopWhen(ts, map[string]os.Signal{"interrupt": os.Interrupt, "kill": os.Kill}[args[0]], args[2:], func() bool { return matches(ts, args[1]) })
+}
+
+func matches(ts *testscript.TestScript, pattern string) bool {
+	found, _ := filepath.Glob(ts.MkAbs(pattern))
+	return len(found) > 0
+}
+
+// await is `await FILE`, for a command in the background.
+func await(ts *testscript.TestScript, args []string) {
+	for end := time.Now().Add(2 * time.Minute); !matches(ts, args[0]); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(end) {
+			ts.Fatalf("%s never appeared", args[0])
+		}
+	}
 }
 
 func stopWhen(ts *testscript.TestScript, signal os.Signal, args []string, ready func() bool) {

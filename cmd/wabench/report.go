@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wabench/wabench/internal/outdir"
 	"github.com/wabench/wabench/reports"
 )
 
@@ -53,10 +52,15 @@ func (f *reportFlags) run(cmd *cobra.Command, args []string) error {
 	if f.out == "" {
 		return failed(printResult(cmd.OutOrStdout(), result))
 	}
-	if err := outdir.Claim(f.out); err != nil {
-		return fmt.Errorf("--out: %w", err)
+	out, err := openOutput(f.out, cmd.ErrOrStderr())
+	if err != nil {
+		return err
 	}
-	if err := errors.Join(reports.Save(f.out, result), printResult(cmd.OutOrStdout(), result)); err != nil {
+	defer out.close()
+	if err := out.claim(cmd.Context()); err != nil {
+		return err
+	}
+	if err := errors.Join(saveReport(cmd.Context(), cmd.ErrOrStderr(), f.out, result), printResult(cmd.OutOrStdout(), result)); err != nil {
 		return failed(err)
 	}
 	fmt.Fprintln(cmd.ErrOrStderr(), "\nReport:", filepath.Join(f.out, "report.html"))

@@ -13,7 +13,6 @@ import (
 
 	"github.com/wabench/wabench/internal/outdir"
 	"github.com/wabench/wabench/internal/units"
-	"github.com/wabench/wabench/reports"
 	"github.com/wabench/wabench/simulator"
 )
 
@@ -76,6 +75,11 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 		f.out = filepath.Join("out", s.Name)
 	}
 	stderr := cmd.ErrOrStderr()
+	out, err := openOutput(f.out, stderr)
+	if err != nil {
+		return err
+	}
+	defer out.close()
 	bar := &progress{label: s.Name, to: stderr}
 	saved := &checkpoints{dir: f.out, stderr: stderr}
 	options := simulator.Options{Simulate: f.simulate, Strict: f.strict, Store: f.store, Keep: f.keep, Seeds: f.seeds, Checkpoint: saved.save}
@@ -83,7 +87,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 		options.Progress = bar.update
 	}
 	if f.keepsInOut() {
-		options.Store = filepath.Join(f.out, "tables")
+		options.Store = outdir.TablesIn(f.out)
 	}
 	lab, err := simulator.NewContext(cmd.Context(), s, options)
 	if err != nil {
@@ -96,8 +100,8 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	if err := f.prepareOut(preview); err != nil {
-		return fmt.Errorf("--out: %w", err)
+	if err := out.claim(cmd.Context(), f.keptInOut(preview)...); err != nil {
+		return err
 	}
 
 	result, err := lab.Run(cmd.Context())
@@ -109,11 +113,14 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	warn(stderr, result.Warnings[len(preview.Warnings):])
 	if err != nil {
-		saved.finish(result)
-		return failed(err)
+		unsaved := saveReport(cmd.Context(), stderr, f.out, result)
+		if unsaved == nil {
+			fmt.Fprintln(stderr, "The finished runs are in", filepath.Join(f.out, "report.html"))
+		}
+		return failed(errors.Join(err, unsaved))
 	}
 	// The result is printed even if it cannot be saved, and the other way round.
-	if err := errors.Join(reports.Save(f.out, result), printResult(cmd.OutOrStdout(), result)); err != nil {
+	if err := errors.Join(saveReport(cmd.Context(), stderr, f.out, result), printResult(cmd.OutOrStdout(), result)); err != nil {
 		return failed(err)
 	}
 	regressions := f.compareWithBaseline(cmd, result)
@@ -125,17 +132,15 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 
 func (f *runFlags) keepsInOut() bool { return f.keep && f.store == "" }
 
-// prepareOut finds out before the run whether its files have a place.
-func (f *runFlags) prepareOut(preview *simulator.Result) error {
-	if err := outdir.Claim(f.out); err != nil || !f.keepsInOut() {
-		return err
+// keptInOut lists the labels of the tables that go to --out.
+func (f *runFlags) keptInOut(preview *simulator.Result) (labels []string) {
+	if !f.keepsInOut() {
+		return nil
 	}
-	var labels []string
 	for _, run := range preview.Runs {
 		labels = append(labels, run.Label)
 	}
-	_, err := outdir.Tables(f.out, labels)
-	return err
+	return labels
 }
 
 func warn(w io.Writer, warnings []string) {

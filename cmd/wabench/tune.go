@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wabench/wabench/internal/outdir"
 	"github.com/wabench/wabench/internal/suggest"
 	"github.com/wabench/wabench/internal/tune"
 	"github.com/wabench/wabench/scenarios"
@@ -85,10 +84,17 @@ func (f *tuneFlags) run(cmd *cobra.Command, args []string) error {
 		f.out = filepath.Join("out", s.Name, "tune")
 	}
 	stderr := cmd.ErrOrStderr()
+	out, err := openOutput(f.out, stderr)
+	if err != nil {
+		return err
+	}
+	defer out.close()
 	bar := &progress{label: s.Name, to: stderr}
 	if f.options.Strict, f.options.Fits = f.strict, f.fits; !f.quiet {
 		f.options.Progress = bar.update
 	}
+	saved := &checkpoints{dir: f.out, stderr: stderr}
+	f.options.Checkpoint = func(soFar *tune.Result) { saved.keep(func() error { return tune.Save(f.out, soFar) }) }
 	tuner, err := tune.New(s, f.options)
 	if err != nil {
 		return err
@@ -97,17 +103,24 @@ func (f *tuneFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.checkFitOfAll(cmd.Context(), stderr, s, tuner.Runs()); err != nil {
 		return err
 	}
-	if err := outdir.Claim(f.out); err != nil {
-		return fmt.Errorf("--out: %w", err)
+	if err := out.claim(cmd.Context()); err != nil {
+		return err
 	}
 
 	result, err := tuner.Run(cmd.Context())
 	if bar.close(); errors.Is(err, tune.ErrNoFigure) {
 		return err
-	} else if err != nil {
+	} else if result == nil {
 		return failed(err)
 	}
 	warn(stderr, result.Warnings[len(tuner.Warnings()):])
+	if err != nil {
+		unsaved := tune.Save(f.out, result)
+		if unsaved == nil {
+			fmt.Fprintln(stderr, "The finished systems are in", filepath.Join(f.out, "tune.json"))
+		}
+		return failed(errors.Join(err, unsaved))
+	}
 	if err := errors.Join(tune.Save(f.out, result), printResult(cmd.OutOrStdout(), result)); err != nil {
 		return failed(err)
 	}

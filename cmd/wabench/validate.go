@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/wabench/wabench/internal/outdir"
 	"github.com/wabench/wabench/internal/validate"
-	"github.com/wabench/wabench/reports"
 )
 
 type validateFlags struct {
@@ -82,9 +82,14 @@ func (f *validateFlags) run(cmd *cobra.Command, args []string) error {
 	if f.out == "" {
 		f.out = filepath.Join("out", s.Name)
 	}
-	keepsInOut := f.keep && f.store == ""
-	if keepsInOut {
-		options.Store = filepath.Join(f.out, "tables")
+	out, err := openOutput(f.out, stderr)
+	if err != nil {
+		return err
+	}
+	defer out.close()
+	var keptInOut []string
+	if f.keep && f.store == "" {
+		options.Store, keptInOut = outdir.TablesIn(f.out), validate.Folders
 	}
 	bar := &progress{to: stderr}
 	if !f.quiet {
@@ -97,25 +102,22 @@ func (f *validateFlags) run(cmd *cobra.Command, args []string) error {
 			bar.update(done, total)
 		}
 	}
-	v, err := validate.New(cmd.Context(), s, options)
+	v, err := validate.New(ctx, s, options)
 	if err != nil {
 		return err
 	}
 	preview := v.Lab.Preview()
 	warn(stderr, preview.Warnings)
 	if err := v.Check(ctx); err != nil {
-		return failed(errors.Join(ctx.Err(), err))
+		return failed(cmp.Or(ctx.Err(), err))
 	}
 	if !f.force {
 		if err := (guard{instead: "wabench simulate", quiet: true}).check(ctx, stderr, v.Lab); err != nil {
 			return err
 		}
 	}
-	if err = outdir.Claim(f.out); err == nil && keepsInOut {
-		_, err = outdir.Tables(f.out, validate.Folders)
-	}
-	if err != nil {
-		return fmt.Errorf("--out: %w", err)
+	if err := out.claim(ctx, keptInOut...); err != nil {
+		return err
 	}
 
 	outcome, err := v.Run(ctx)
@@ -126,10 +128,11 @@ func (f *validateFlags) run(cmd *cobra.Command, args []string) error {
 		return failed(err)
 	}
 	warn(stderr, outcome.Result.Warnings[len(preview.Warnings):])
-	err = errors.Join(err, reports.Save(f.out, outcome.Result), outdir.Add(f.out, outcome.Scripts))
-	if ctx.Err() == nil {
-		err = errors.Join(err, printResult(cmd.OutOrStdout(), outcome.Result))
+	err = errors.Join(err, saveReport(ctx, stderr, f.out, outcome.Result), outdir.Add(f.out, outcome.Scripts))
+	if ctx.Err() != nil {
+		return errors.Join(ctx.Err(), err)
 	}
+	err = errors.Join(err, printResult(cmd.OutOrStdout(), outcome.Result))
 	if !f.quiet {
 		fmt.Fprintf(stderr, "\nReport: %s\nStatements: %s\n", filepath.Join(f.out, "report.html"), filepath.Join(f.out, "replay-*"))
 	}

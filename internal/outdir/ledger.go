@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 )
 
@@ -24,14 +25,23 @@ type ledger struct {
 	Version int `json:"version"`
 	// Files holds each file's SHA-256: two of them while the file is being replaced.
 	Files map[string][]string `json:"files"`
-	// Tables holds the labels of the kept tables.
-	Tables []string `json:"tables,omitempty"`
+	// Unfinished says that the files are those of work that ended early.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// Tables holds the fingerprint of each kept table, by its label.
+	Tables map[string]string `json:"kept,omitempty"`
+}
+
+func create(dir string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return fmt.Errorf("cannot use %q as the output folder: %w", dir, err)
+	}
+	return nil
 }
 
 // openLedger creates dir and reads its ledger, which is empty in a folder that is new to wabench.
 func openLedger(dir string) (*ledger, error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, fmt.Errorf("cannot use %q as the output folder: %w", dir, err)
+	if err := create(dir); err != nil {
+		return nil, err
 	}
 	l := &ledger{dir: dir}
 	data, err := os.ReadFile(l.path(ledgerName))
@@ -45,6 +55,9 @@ func openLedger(dir string) (*ledger, error) {
 	}
 	if l.Files == nil {
 		l.Files = map[string][]string{}
+	}
+	if l.Tables == nil {
+		l.Tables = map[string]string{}
 	}
 	return l, nil
 }
@@ -99,6 +112,9 @@ func hash(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
 }
+
+// temporaryName matches the files that replaceFile makes.
+var temporaryName = regexp.MustCompile(`^\.wabench-[A-Z2-7]{26,}\.tmp$`)
 
 // replaceFile leaves either the old content or the new at path, through a crash or a full disk.
 func replaceFile(path string, data []byte) error {

@@ -2,7 +2,7 @@
 //
 // The folder may be one that a user keeps other things in, so nothing is overwritten or removed
 // unless a hidden ledger there shows that wabench made it. The ledger knows a file by its hash:
-// once edited, the file is the user's.
+// once edited, the file is the user's. A lock keeps a second command out of a folder that is in use.
 package outdir
 
 import (
@@ -17,45 +17,21 @@ import (
 	"slices"
 )
 
-const chartsFolder = "charts"
+const (
+	chartsFolder   = "charts"
+	previousPrefix = "previous-"
+)
 
-// reserved matches every name that [Write] accepts, which lets [Claim] tell before a run what is
+// reserved matches every name that [Write] accepts, which lets [Folder.Claim] tell before a run what is
 // at risk. No match leads out of the folder, whatever a ledger or a scenario holds.
-var reserved = regexp.MustCompile(`^(result\.json|series\.csv|scenario\.toml|report\.html|` +
-	`tune\.json|tuned-[\w.-]+\.((spark|flink)\.sql|delta-rs\.py|rocksdb\.ini)|replay-[\w.-]+\.(sql|py)|` +
+var reserved = regexp.MustCompile(`^((previous-)?(result|tune)\.json|series\.csv|scenario\.toml|report\.html|` +
+	`tuned-[\w.-]+\.((spark|flink)\.sql|delta-rs\.py|rocksdb\.ini)|replay-[\w.-]+\.(sql|py)|` +
 	`charts/(frontier|cost|write-amp|written-by-(cause|kind|level)|(l0|data|delete)-files|merge-width|debt|lag|` +
 	`space-amp|stored-(bytes|by-kind)|read-[a-z0-9_-]+-(amp|timed|estimated|latency)|real-[a-z0-9_-]+-(files|stored)|` +
 	`(sweep|winners)-(written|read|cost|freshness|lag|stored))\.(svg|png|csv))$`)
 
 // Folders lists the folders that a report in dir writes to.
 func Folders(dir string) []string { return []string{dir, filepath.Join(dir, chartsFolder)} }
-
-// Claim creates dir. It fails if dir holds a file that a report may overwrite and that wabench
-// did not write. Kept tables are checked by [Tables], which knows their names.
-func Claim(dir string) error {
-	l, err := openLedger(dir)
-	if err != nil {
-		return err
-	}
-	if err := l.checkFolder(chartsFolder); err != nil {
-		return err
-	}
-	for _, folder := range []string{".", chartsFolder} {
-		entries, err := os.ReadDir(l.path(folder))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		for _, entry := range entries {
-			if name := path.Join(folder, entry.Name()); reserved.MatchString(name) {
-				if err := l.checkFile(name); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	// Saving now shows up a folder that cannot be written before the run instead of after it.
-	return l.save()
-}
 
 // File is one file of a report.
 type File struct {
@@ -67,7 +43,47 @@ type File struct {
 
 // Write puts files in dir, in order and each one whole or not at all, in place of those of an
 // earlier call. It writes nothing if any of them would overwrite a file that is not wabench's.
-func Write(dir string, files []File) error { return writeFiles(dir, files, true) }
+//
+// The first file is the result, which the others are made from. If that is not complete, the last
+// one that was stays beside it as previous-<name>, until another is.
+func Write(dir string, files []File, complete bool) error {
+	l, err := openFor(dir, files)
+	if err != nil {
+		return err
+	}
+	result := files[0].Name
+	keep := []string{result}
+	if !complete {
+		if err := l.keepPrevious(result); err != nil {
+			return err
+		}
+		keep = append(keep, previousPrefix+result)
+	}
+	if err := l.writeAll(files[:1]); err != nil {
+		return err
+	}
+	l.Unfinished = !complete
+	// The earlier files go as soon as the first new one is safe, so that a later failure does not
+	// leave an old report beside a new result.
+	if err := errors.Join(l.removeAllBut(keep), l.save()); err != nil {
+		return err
+	}
+	return l.writeAll(files[1:])
+}
+
+// keepPrevious copies a complete result that is about to give way to one that is not.
+func (l *ledger) keepPrevious(name string) error {
+	data, err := os.ReadFile(l.path(name))
+	if l.Unfinished || errors.Is(err, fs.ErrNotExist) {
+		l.Unfinished = true
+		return nil
+	}
+	if err = errors.Join(err, l.checkFile(previousPrefix+name)); err == nil {
+		err = l.write(previousPrefix+name, data)
+	}
+	l.Unfinished = true
+	return err
+}
 
 // Add puts texts, by name, beside the files that [Write] has just written.
 func Add(dir string, texts map[string]string) error {
@@ -75,39 +91,41 @@ func Add(dir string, texts map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		files = append(files, File{name, func() ([]byte, error) { return []byte(texts[name]), nil }})
 	}
-	return writeFiles(dir, files, false)
-}
-
-func writeFiles(dir string, files []File, replace bool) error {
-	l, err := openLedger(dir)
+	l, err := openFor(dir, files)
 	if err != nil {
 		return err
 	}
+	return l.writeAll(files)
+}
+
+// openFor opens a folder's ledger, and fails unless all of the files may be written.
+func openFor(dir string, files []File) (*ledger, error) {
+	l, err := openLedger(dir)
+	if err != nil {
+		return nil, err
+	}
 	for _, f := range files {
 		if !reserved.MatchString(f.Name) {
-			return fmt.Errorf("%q is not the name of a report file", f.Name)
+			return nil, fmt.Errorf("%q is not the name of a report file", f.Name)
 		}
 		if err := l.checkFolder(path.Dir(f.Name)); err != nil {
-			return err
+			return nil, err
 		}
 		if err := l.checkFile(f.Name); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	for i, f := range files {
+	return l, nil
+}
+
+func (l *ledger) writeAll(files []File) error {
+	for _, f := range files {
 		data, err := f.Content()
 		if err != nil {
 			return fmt.Errorf("%s: %w", l.path(f.Name), err)
 		}
 		if err := l.write(f.Name, data); err != nil {
 			return err
-		}
-		// The earlier files go as soon as the first new one is safe, so that a later failure
-		// does not leave an old report beside a new result.
-		if i == 0 && replace {
-			if err := l.removeAllBut(f.Name); err != nil {
-				return err
-			}
 		}
 	}
 	return l.save()
@@ -132,9 +150,9 @@ func (l *ledger) write(name string, data []byte) error {
 }
 
 // removeAllBut forgets every other recorded file, and removes those that are unchanged.
-func (l *ledger) removeAllBut(keep string) error {
+func (l *ledger) removeAllBut(keep []string) error {
 	for _, name := range slices.Sorted(maps.Keys(l.Files)) {
-		if name == keep {
+		if slices.Contains(keep, name) {
 			continue
 		}
 		if reserved.MatchString(name) && l.checkFile(name) == nil {

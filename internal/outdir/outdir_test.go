@@ -1,6 +1,7 @@
 package outdir
 
 import (
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"maps"
@@ -36,7 +37,7 @@ func wantFiles(t *testing.T, dir string, want map[string]string) {
 	t.Helper()
 	got := map[string]string{}
 	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
-		if err != nil || d.IsDir() || d.Name() == ledgerName {
+		if err != nil || d.IsDir() || d.Name() == ledgerName || d.Name() == lockName {
 			return err
 		}
 		data, err := os.ReadFile(filepath.Join(dir, name))
@@ -56,6 +57,16 @@ func files(content string, names ...string) []File {
 	return all
 }
 
+func claim(dir string) error {
+	f, err := Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Claim(), f.Close())
+}
+
+func write(dir string, files []File) error { return Write(dir, files, true) }
+
 func TestUsersFilesAreNeverOverwritten(t *testing.T) {
 	for _, name := range []string{
 		"result.json", "series.csv", "scenario.toml", "report.html",
@@ -64,8 +75,8 @@ func TestUsersFilesAreNeverOverwritten(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			put(t, dir, name, "mine")
-			wantError(t, Claim(dir), name+" would be overwritten")
-			wantError(t, Write(dir, files("new", "charts/lag.svg", name)), name)
+			wantError(t, claim(dir), name+" would be overwritten")
+			wantError(t, write(dir, files("new", "charts/lag.svg", name)), name)
 			wantFiles(t, dir, map[string]string{name: "mine"})
 		})
 	}
@@ -73,23 +84,23 @@ func TestUsersFilesAreNeverOverwritten(t *testing.T) {
 
 func TestAnEditedFileIsTheUsers(t *testing.T) {
 	dir := t.TempDir()
-	must(t, Write(dir, files("old", "result.json", "scenario.toml")))
-	must(t, Claim(dir))
+	must(t, write(dir, files("old", "result.json", "scenario.toml")))
+	must(t, claim(dir))
 	put(t, dir, "scenario.toml", "edited")
-	wantError(t, Claim(dir), "scenario.toml would be overwritten, and has changed")
-	wantError(t, Write(dir, files("new", "result.json", "scenario.toml")), "scenario.toml")
+	wantError(t, claim(dir), "scenario.toml would be overwritten, and has changed")
+	wantError(t, write(dir, files("new", "result.json", "scenario.toml")), "scenario.toml")
 	wantFiles(t, dir, map[string]string{"result.json": "old", "scenario.toml": "edited"})
 }
 
 func TestWriteRemovesOnlyItsOwnStaleFiles(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "out", "orders")
-	must(t, Claim(dir))
+	must(t, claim(dir))
 	put(t, dir, "notes.txt", "mine")
 	put(t, dir, "charts/slide.png", "mine")
-	must(t, Claim(dir))
-	must(t, Write(dir, files("old", "result.json", "charts/lag.svg", "charts/debt.svg")))
+	must(t, claim(dir))
+	must(t, write(dir, files("old", "result.json", "charts/lag.svg", "charts/debt.svg")))
 	put(t, dir, "charts/debt.svg", "edited")
-	must(t, Write(dir, files("new", "result.json")))
+	must(t, write(dir, files("new", "result.json")))
 	wantFiles(t, dir, map[string]string{
 		"result.json": "new", "notes.txt": "mine", "charts/slide.png": "mine", "charts/debt.svg": "edited",
 	})
@@ -100,14 +111,14 @@ func TestAFailedWriteNeverMixesRuns(t *testing.T) {
 		return File{name, func() ([]byte, error) { return nil, errors.New("no ink") }}
 	}
 	dir := t.TempDir()
-	must(t, Write(dir, files("old", "result.json", "report.html")))
+	must(t, write(dir, files("old", "result.json", "report.html")))
 
-	wantError(t, Write(dir, []File{broken("result.json")}), "result.json: no ink")
+	wantError(t, write(dir, []File{broken("result.json")}), "result.json: no ink")
 	wantFiles(t, dir, map[string]string{"result.json": "old", "report.html": "old"})
 
-	wantError(t, Write(dir, append(files("new", "result.json"), broken("report.html"))), "no ink")
+	wantError(t, write(dir, append(files("new", "result.json"), broken("report.html"))), "no ink")
 	wantFiles(t, dir, map[string]string{"result.json": "new"})
-	must(t, Claim(dir))
+	must(t, claim(dir))
 }
 
 func TestThingsInTheWay(t *testing.T) {
@@ -118,11 +129,11 @@ func TestThingsInTheWay(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		put(t, dir, name, "mine")
-		wantError(t, Claim(dir), want)
+		wantError(t, claim(dir), want)
 	}
 	dir := t.TempDir()
 	put(t, dir, "out", "mine")
-	wantError(t, Claim(filepath.Join(dir, "out")), "as the output folder")
+	wantError(t, claim(filepath.Join(dir, "out")), "as the output folder")
 }
 
 func TestNamesStayInside(t *testing.T) {
@@ -130,54 +141,70 @@ func TestNamesStayInside(t *testing.T) {
 	dir := filepath.Join(parent, "out")
 	put(t, parent, "keep/file", "mine")
 	put(t, dir, ledgerName, `{"version": 1, "files": {"../keep/file": ["`+hash([]byte("mine"))+`"]},
-		"tables": ["../../keep", ".."]}`)
-	wantError(t, Write(dir, files("new", "charts/read-../../../x-amp.svg")), "not the name of a report file")
+		"kept": {"../../keep": "unsealed", "..": "unsealed"}}`)
+	wantError(t, write(dir, files("new", "charts/read-../../../x-amp.svg")), "not the name of a report file")
 	for _, label := range []string{"", ".", "..", "a/b", `a\b`, "../x"} {
-		_, err := Tables(dir, []string{label})
-		wantError(t, err, "cannot name a folder")
+		wantError(t, keep(dir, label), "cannot name a folder")
 	}
-	must(t, Write(dir, files("new", "result.json")))
-	_, err := Tables(dir, nil)
-	must(t, err)
+	must(t, write(dir, files("new", "result.json")))
+	must(t, keep(dir))
 	wantFiles(t, parent, map[string]string{"keep/file": "mine", "out/result.json": "new"})
 }
 
-func TestTables(t *testing.T) {
+func TestTheLastCompleteResultOutlastsUnfinishedOnes(t *testing.T) {
 	dir := t.TempDir()
-	folder, err := Tables(dir, []string{"paimon", "cow"})
-	must(t, err)
-	if want := filepath.Join(dir, "tables"); folder != want {
-		t.Fatalf("got folder %s, want %s", folder, want)
+	must(t, Write(dir, files("part", "result.json"), false))
+	must(t, Write(dir, files("more", "result.json"), false))
+	wantFiles(t, dir, map[string]string{"result.json": "more"})
+	must(t, write(dir, files("whole", "result.json", "report.html")))
+	for _, content := range []string{"part", "more"} {
+		must(t, Write(dir, files(content, "result.json"), false))
+		wantFiles(t, dir, map[string]string{"result.json": content, "previous-result.json": "whole"})
 	}
-	put(t, folder, "paimon/a", "old")
-	put(t, folder, "cow/a", "old")
-	put(t, folder, "sales/a", "mine")
-	must(t, Write(dir, files("old", "result.json")))
-
-	_, err = Tables(dir, []string{"paimon", "sales"})
-	wantError(t, err, "tables/sales would be overwritten")
-	wantFiles(t, folder, map[string]string{"paimon/a": "old", "cow/a": "old", "sales/a": "mine"})
-
-	_, err = Tables(dir, []string{"paimon"})
-	must(t, err)
-	wantFiles(t, folder, map[string]string{"sales/a": "mine"})
-
-	// The place of a table that was removed is free for the user.
-	put(t, folder, "cow/a", "mine")
-	put(t, folder, "paimon/a", "new")
-	_, err = Tables(dir, nil)
-	must(t, err)
-	wantFiles(t, folder, map[string]string{"cow/a": "mine", "sales/a": "mine"})
-	must(t, Claim(dir))
+	must(t, write(dir, files("new", "result.json")))
+	wantFiles(t, dir, map[string]string{"result.json": "new"})
 }
 
-func TestNoTablesLeavesNoFolder(t *testing.T) {
-	dir := t.TempDir()
-	for _, labels := range [][]string{nil, {"paimon"}, nil} {
-		folder, err := Tables(dir, labels)
-		must(t, err)
-		if got, want := isFolder(folder), len(labels) > 0; got != want {
-			t.Fatalf("with labels %v the folder exists: %t, want %t", labels, got, want)
-		}
+func TestOneCommandAtATime(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "out")
+	first, err := Open(dir)
+	must(t, err)
+	// Both have started before the folder exists.
+	second, err := Open(dir)
+	must(t, err)
+	must(t, first.Claim())
+	wantError(t, second.Claim(), "in use by another wabench")
+	must(t, second.Close())
+	_, err = Open(dir)
+	wantError(t, err, "in use by another wabench")
+	must(t, first.Close())
+	must(t, claim(dir))
+}
+
+func TestClaimRemovesTheDraftsOfAKilledWriter(t *testing.T) {
+	dir, draft := t.TempDir(), ".wabench-"+rand.Text()+".tmp"
+	for _, name := range []string{draft, "charts/" + draft, ".wabench-notes.tmp"} {
+		put(t, dir, name, "half")
+	}
+	must(t, claim(dir))
+	wantFiles(t, dir, map[string]string{".wabench-notes.tmp": "half"})
+}
+
+func TestLinksAreNeitherFollowedNorReplaced(t *testing.T) {
+	dir, elsewhere := t.TempDir(), t.TempDir()
+	must(t, write(dir, files("same", "result.json", "series.csv")))
+	put(t, elsewhere, "series.csv", "same")
+	link := filepath.Join(dir, "series.csv")
+	must(t, os.Remove(link))
+	symlink(t, filepath.Join(elsewhere, "series.csv"), link)
+	wantError(t, claim(dir), "series.csv would be overwritten")
+	must(t, write(dir, files("new", "result.json")))
+	wantFiles(t, dir, map[string]string{"result.json": "new", "series.csv": "same"})
+}
+
+func symlink(t *testing.T, target, link string) {
+	t.Helper()
+	if err := os.Symlink(target, link); err != nil {
+		t.Skip("no links here:", err)
 	}
 }

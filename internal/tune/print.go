@@ -30,13 +30,13 @@ func Save(dir string, r *Result) error {
 	if err := JSON(&result, r); err != nil {
 		return err
 	}
-	files := []outdir.File{file("scenario.toml", string(r.Scenario.TOML())), file("tune.json", result.String())}
+	files := []outdir.File{file("tune.json", result.String()), file("scenario.toml", string(r.Scenario.TOML()))}
 	for _, s := range r.Systems {
 		for _, script := range s.Scripts {
 			files = append(files, file("tuned-"+s.Label+"."+script.Extension(), script.Text()))
 		}
 	}
-	return outdir.Write(dir, files)
+	return outdir.Write(dir, files, r.Complete)
 }
 
 // Table writes the result for a terminal. The statements come first and unwrapped, so that they

@@ -15,6 +15,8 @@ import (
 type Result struct {
 	Version int    `json:"version"`
 	Name    string `json:"name"`
+	// Complete is false if the search ended early. Systems then has only those that finished.
+	Complete bool `json:"complete"`
 	// Mode is "run" or "simulate".
 	Mode     string            `json:"mode"`
 	Versions map[string]string `json:"versions"`
@@ -111,7 +113,6 @@ func (t *Tuner) newResult(first *simulator.Result) *Result {
 	r := &Result{
 		Version: 1, Name: s.Name, Mode: first.Mode, Versions: first.Versions, Minimize: t.options.Minimize, Budget: t.options.Budget,
 		Seed: s.Seed, Seeds: t.options.Seeds, Definitions: first.Definitions, Warnings: first.Warnings, Notes: []string{},
-		Systems: make([]System, len(s.Systems)),
 	}
 	readsCount := slices.ContainsFunc(s.Reads, func(read scenarios.Read) bool {
 		mentions := func(metric string) bool { return strings.HasPrefix(metric, read.Name+"_") || metric == "read_amp" }
@@ -125,6 +126,17 @@ func (t *Tuner) newResult(first *simulator.Result) *Result {
 		r.Notes = append(r.Notes, fmt.Sprintf("It takes %d commits to tell what rate a system sustains.", minCommits))
 	}
 	return r
+}
+
+// withSystems returns a result with the systems that have finished. The others have no Outcome.
+func (t *Tuner) withSystems(r Result, all []System, checks []simulator.CheckResult) *Result {
+	all = slices.Clone(all)
+	r.Scenario = t.sideBySide(all, checks)
+	r.Systems = slices.DeleteFunc(all, func(s System) bool { return s.Outcome == "" })
+	if r.Complete = len(r.Systems) == len(all); !r.Complete {
+		r.Warnings = append(slices.Clone(r.Warnings), fmt.Sprintf("only %d of %d systems were tuned", len(r.Systems), len(all)))
+	}
+	return &r
 }
 
 // sideBySide labels the tuned entries, and returns the scenario that has them too.
@@ -145,6 +157,7 @@ func (t *Tuner) sideBySide(results []System, checks []simulator.CheckResult) *sc
 		for n := 2; taken(r.TunedLabel); n++ {
 			r.TunedLabel = fmt.Sprintf("%s-tuned-%d", shorten(r.Label), n)
 		}
+		r.entry = new(*r.entry) // an earlier result may share it
 		r.entry.Label, tuned[r.Label] = r.TunedLabel, r.TunedLabel
 		s.Systems = append(s.Systems, *r.entry)
 	}

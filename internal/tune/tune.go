@@ -4,6 +4,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,9 @@ type Options struct {
 	Fits func(context.Context, *simulator.Lab) (bool, error)
 	// Progress, unless nil, is told how many of all steps are done, by one goroutine at a time.
 	Progress func(done, total int)
+	// Checkpoint, unless nil, is given the result so far each time that a system has finished and
+	// others have not, by one goroutine at a time.
+	Checkpoint func(*Result)
 }
 
 // Tuner is a scenario that has been checked and is ready to tune.
@@ -118,6 +122,9 @@ func (t *Tuner) rowBytes() float64 { return t.preview.Runs[0].Metrics["row_bytes
 var ErrNoFigure = errors.New("no system has that metric in this scenario")
 
 // Run tunes every system. Unless something timed decides, a build gives the same result each time.
+//
+// If it ends early, the systems that finished are returned beside the error, in a result that is
+// not Complete; if none did, the result is nil.
 func (t *Tuner) Run(ctx context.Context) (*Result, error) {
 	schema, err := t.schema()
 	if err != nil {
@@ -144,21 +151,31 @@ func (t *Tuner) Run(ctx context.Context) (*Result, error) {
 		group.SetLimit(1)
 		r.Notes = append(r.Notes, "A timed metric takes part, so another search may end elsewhere.")
 	}
-	for i := range t.scenario.Systems {
+	var lock sync.Mutex
+	var soFar *Result
+	finished := make([]System, len(t.scenario.Systems))
+	for i := range finished {
 		group.Go(func() error {
 			defer t.advance(i, t.steps())
 			s, err := t.newSubject(i, schema)
-			if err == nil {
-				r.Systems[i], err = s.tune(ctx, first, fresh)
+			if err = cmp.Or(ctx.Err(), err); err != nil {
+				return err
 			}
-			return err
+			system, err := s.tune(ctx, first, fresh)
+			if err != nil {
+				return err
+			}
+			lock.Lock()
+			defer lock.Unlock()
+			finished[i] = system
+			if soFar = t.withSystems(*r, finished, first.Checks); !soFar.Complete && t.options.Checkpoint != nil {
+				t.options.Checkpoint(soFar)
+			}
+			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	r.Scenario = t.sideBySide(r.Systems, first.Checks)
-	return r, nil
+	err = group.Wait()
+	return soFar, err
 }
 
 func run(ctx context.Context, s *scenarios.Scenario, options simulator.Options) (*simulator.Result, error) {
