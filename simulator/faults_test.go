@@ -88,7 +88,8 @@ func TestAFailedWriteLeavesTheLastCommit(t *testing.T) {
 
 // survives runs into a fault. whole is the table of a run without one.
 func survives(ctx context.Context, lab *Lab, whole *table, backend *storetest.Faulty, struck storetest.Change) (err error) {
-	t, failure := runOn(ctx, lab, backend)
+	guard := store.NewGuard(backend)
+	t, failure := runOn(ctx, lab, guard)
 	defer func() { err = errors.Join(err, closeAll([]*table{t}, false)) }()
 	if !errors.Is(failure, storetest.ErrInjected) || !strings.Contains(failure.Error(), struck.Path) || !strings.HasPrefix(failure.Error(), t.Label+", after commit ") {
 		return fmt.Errorf("the run does not name the system, the file and the cause: %v", failure) //nolint:errorlint // it may be nil
@@ -97,7 +98,7 @@ func survives(ctx context.Context, lab *Lab, whole *table, backend *storetest.Fa
 	if err := holdsLastCommit(ctx, t, whole); err != nil {
 		return err
 	}
-	if err := t.store.Clear(); err != nil {
+	if err := guard.Clear(); err != nil {
 		return err
 	}
 	if left, _ := backend.List(""); len(left) > 0 {

@@ -20,13 +20,18 @@ const logicalLocation = "s3://warehouse/wabench.db/table"
 //
 // It runs every seed at every point of a sweep. If that ends early, the runs that finished are
 // returned beside the error, in a result that is not Complete; if none did, the result is nil.
+//
+// Once ctx has ended, Run clears up and returns without waiting long for work in memory, which may
+// go on for a while but touches no file.
 func (l *Lab) Run(ctx context.Context) (result *Result, err error) {
 	if l.study != nil {
 		return l.study.run(ctx)
 	}
 	if l.options.Simulate {
-		result, _, err = l.simulate(ctx, l.sample())
-		return result, err
+		return l.orAbandon(ctx, func(l *Lab) (*Result, error) {
+			result, _, err := l.simulate(ctx, l.sample())
+			return result, err
+		})
 	}
 	root, keep := l.options.Store, l.options.Keep
 	temporary := root == ""
@@ -45,6 +50,7 @@ func (l *Lab) Run(ctx context.Context) (result *Result, err error) {
 		}
 	}()
 	var tables []*table
+	var guards []*store.Guard
 	for _, e := range l.entries {
 		location := store.Join(root, e.Label)
 		place, err := store.Vacant(ctx, location)
@@ -54,20 +60,24 @@ func (l *Lab) Run(ctx context.Context) (result *Result, err error) {
 		if err != nil {
 			return nil, err
 		}
-		places = append(places, place)
-		t, err := l.tableAt(ctx, e, place.Backend, location, keep)
+		guard := store.NewGuard(place.Backend)
+		places, guards = append(places, place), append(guards, guard)
+		t, err := l.tableAt(ctx, e, guard, location, keep)
 		if err != nil {
 			return nil, err
 		}
 		tables = append(tables, t)
 	}
-	result, err = l.run(ctx, tables)
-	err = errors.Join(err, closeAll(tables, keep))
-	if !keep && !temporary {
-		for _, t := range tables {
-			if failure := t.store.Clear(); failure != nil {
-				err = errors.Join(err, fmt.Errorf("%s keeps files of this run: %w", store.Redact(store.Join(root, t.Label)), failure))
-			}
+	result, err = l.orAbandon(ctx, func(l *Lab) (*Result, error) {
+		result, err := l.run(ctx, tables)
+		return result, errors.Join(err, closeAll(tables, keep))
+	})
+	for i, guard := range guards {
+		if guard.Shut(); keep || temporary {
+			continue
+		}
+		if failure := guard.Clear(); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s keeps files of this run: %w", store.Redact(store.Join(root, l.entries[i].Label)), failure))
 		}
 	}
 	return result, err

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -14,12 +12,6 @@ import (
 // s3Removers is how many objects are removed at a time. One by one, the files of a short run would
 // keep Ctrl-C waiting for minutes.
 const s3Removers = 32
-
-// Paths lists the files that this store has written and not removed.
-func (s *Store) Paths() []string { return slices.Sorted(maps.Keys(s.files)) }
-
-// Clear removes those files. The store is of no use afterwards.
-func (s *Store) Clear() error { return removeAll(s.backend, s.Paths()) }
 
 // RemoveFolder removes the files below a folder, whoever wrote them, but not the claim on a [Place].
 func RemoveFolder(backend Backend, folder string) error {

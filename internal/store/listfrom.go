@@ -13,7 +13,7 @@ import (
 // ListFrom is List without the files that sort before a name in the folder. It is charged only for
 // those that it returns, since object stores can start a listing at any key.
 func (s *Store) ListFrom(folder, name string, work *ledger.Work) (entries []Entry, err error) {
-	if local, ok := s.backend.(Local); ok {
+	if local, ok := unguarded(s.backend).(Local); ok {
 		entries, err = local.listFrom(folder, name)
 	} else {
 		entries, err = s.backend.List(folder)

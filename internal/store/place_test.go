@@ -52,15 +52,21 @@ func TestClearingSparesWhatOthersMade(t *testing.T) {
 	for _, name := range []string{"link", "new"} {
 		p := vacant(t, at(name))
 		noError(t, p.Claim())
-		s := store.New(p.Backend)
+		guard := store.NewGuard(p.Backend)
+		s := store.New(guard)
 		for _, path := range []string{"theirs/a", "ours/deep/b", "ours/gone"} {
 			noError(t, s.Put(path, nil, 0, new(ledger.Task), new(ledger.Work)))
 		}
 		noError(t, p.Backend.Remove("ours/gone"))
+		unfinished, err := guard.Create("ours/unfinished")
+		noError(t, err)
 		if name == "link" {
 			noError(t, os.WriteFile(at("link/ours/notes.txt"), nil, 0o666))
 		}
-		noError(t, s.Clear(), p.Release())
+		noError(t, guard.Clear(), p.Release())
+		if _, err := guard.Create("late"); err == nil || unfinished.Close() == nil {
+			t.Error("a write after the end succeeded")
+		}
 	}
 	var left []string
 	noError(t, fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, err error) error {

@@ -133,9 +133,6 @@ func (w *Writer) Close() error {
 // Replace writes a small file, such as a pointer to the latest snapshot, over any that exists.
 func (s *Store) Replace(path string, data []byte, kind ledger.Kind, task *ledger.Task, work *ledger.Work) error {
 	if err := s.backend.Replace(path, data); err != nil {
-		if _, known := s.files[path]; !known {
-			s.files[path] = held{} // it may be there all the same, for Clear to remove
-		}
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	s.stored(path, int64(len(data)), kind, task, work)
@@ -174,13 +171,15 @@ func (s *Store) List(folder string, work *ledger.Work) ([]Entry, error) {
 }
 
 // Discard gives up a file after an error, which is the one that the caller reports.
-func (w *Writer) Discard() {
-	if file, ok := w.file.(aborter); ok {
+func (w *Writer) Discard() { discard(w.store.backend, w.path, w.file) }
+
+func discard(backend Backend, path string, file io.WriteCloser) {
+	if file, ok := file.(aborter); ok {
 		file.abort()
 		return
 	}
-	_ = w.file.Close()
-	_ = w.store.backend.Remove(w.path)
+	_ = file.Close()
+	_ = backend.Remove(path)
 }
 
 // aborter is a file that takes its name only when it is closed. Until then the name may come to

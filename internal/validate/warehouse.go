@@ -26,7 +26,7 @@ var Folders = []string{tableFolder, inputFolder}
 // warehouse is the place of the real tables and their input.
 type warehouse struct {
 	uri     string
-	backend store.Backend
+	backend *store.Guard
 	// places has one for each of the Folders.
 	places []*store.Place
 	// temporary is the folder to remove at the end, if there is one.
@@ -63,9 +63,11 @@ func openWarehouse(ctx context.Context, o Options) (_ *warehouse, err error) {
 	if w.uri, err = store.URI(location); err != nil {
 		return nil, err
 	}
-	if w.backend, err = store.At(ctx, location); err != nil {
+	backend, err := store.At(ctx, location)
+	if err != nil {
 		return nil, err
 	}
+	w.backend = store.NewGuard(backend)
 	for _, folder := range Folders {
 		place, err := store.Vacant(ctx, store.Join(location, folder))
 		if err != nil {
@@ -79,7 +81,7 @@ func openWarehouse(ctx context.Context, o Options) (_ *warehouse, err error) {
 
 // close empties the places that were empty at the start.
 func (w *warehouse) close() (err error) {
-	if w.temporary != nil {
+	if w.backend.Shut(); w.temporary != nil {
 		return w.temporary.Remove()
 	}
 	for _, place := range w.places {
