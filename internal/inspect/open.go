@@ -90,6 +90,9 @@ func OpenIn(ctx context.Context, location, name string) (*Table, error) {
 		return Open(ctx, location)
 	}
 	reader, folder, err := ducklake.OpenCatalog(file, name)
+	if err != nil && !errors.As(err, new(ducklake.ChoiceError)) {
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
 	var backend store.Backend
 	if err == nil {
 		backend, err = store.At(ctx, folder)

@@ -124,7 +124,7 @@ func (s *state) countRows(shard formats.Shard) (rows int64, known bool) {
 		}
 		rows -= d.OwnPositions
 	}
-	return rows, true
+	return rows, rows >= 0
 }
 
 // isExact reports whether deletes take away as many rows as they have: those of one file of its own

@@ -45,6 +45,9 @@ type Reader interface {
 	Uncounted() []string
 }
 
+// Plausible reports whether numbers could be one file's sizes and row counts. Sums of such do not overflow.
+func Plausible(numbers ...int64) bool { return slices.Min(numbers) >= 0 && slices.Max(numbers) < 1<<48 }
+
 // Notes collects the sentences of [Reader.Uncounted], each once.
 type Notes []string
 

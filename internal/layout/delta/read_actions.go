@@ -170,16 +170,22 @@ var rowMetrics = map[string][]string{
 	"DELETE": {"numdeletedrows"},
 }
 
-func (a *actions) changedRows() int64 {
-	if a.version(0, time.Time{}).Cause != layout.Ingest || len(a.adds)+len(a.removes) == 0 {
-		return 0
-	}
-	p, metrics := a.provenance(), map[string]int64{}
-	for name, value := range p.OperationMetrics {
+// metrics has the operation's counts, by names as in rowMetrics.
+func (a *actions) metrics() map[string]int64 {
+	metrics := map[string]int64{}
+	for name, value := range a.provenance().OperationMetrics {
 		if n, err := strconv.ParseInt(strings.Trim(string(value), `"`), 10, 64); err == nil && n >= 0 {
 			metrics[strings.ToLower(strings.ReplaceAll(name, "_", ""))] = n
 		}
 	}
+	return metrics
+}
+
+func (a *actions) changedRows() int64 {
+	if a.version(0, time.Time{}).Cause != layout.Ingest || len(a.adds)+len(a.removes) == 0 {
+		return 0
+	}
+	p, metrics := a.provenance(), a.metrics()
 	wanted := rowMetrics[p.Operation]
 	if wanted == nil {
 		wanted = []string{"numoutputrows"}

@@ -19,6 +19,7 @@ type listing struct {
 	// sizeBytes adds up the files that are named after each version.
 	sizeBytes map[int64]int64
 	sidecars  map[string]int64
+	checksums map[int64]bool
 	// latest is -1 if there is no version.
 	latest int64
 }
@@ -33,7 +34,7 @@ var (
 func newListing(entries []store.Entry) listing {
 	l := listing{
 		commits: map[int64]store.Entry{}, checkpoints: map[int64][]string{},
-		sizeBytes: map[int64]int64{}, sidecars: map[string]int64{}, latest: -1,
+		sizeBytes: map[int64]int64{}, sidecars: map[string]int64{}, checksums: map[int64]bool{}, latest: -1,
 	}
 	parts := map[[2]int64][]string{}
 	for _, e := range entries {
@@ -51,6 +52,8 @@ func newListing(entries []store.Entry) listing {
 		l.sizeBytes[version] += e.SizeBytes
 		if e.Path == logPath(version, commitEnding) {
 			l.commits[version], l.latest = e, max(l.latest, version)
+		} else if e.Path == logPath(version, checksumEnding) {
+			l.checksums[version] = true
 		} else if part := checkpointName.FindStringSubmatch(match[2]); part != nil && e.SizeBytes > 0 {
 			files := []string{e.Path}
 			of, _ := strconv.ParseInt(part[2], 10, 64) // zero unless it is a part
@@ -91,4 +94,18 @@ func (l listing) earliest() int64 {
 			return earliest
 		}
 	}
+}
+
+// gap is the newest version whose commit is missing although an older one is there, or else -1.
+func (l listing) gap() int64 {
+	missing := l.latest
+	for missing >= 0 && l.commits[missing].Path != "" {
+		missing--
+	}
+	for version := range l.commits {
+		if version < missing {
+			return missing
+		}
+	}
+	return -1
 }

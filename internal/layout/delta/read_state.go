@@ -20,9 +20,13 @@ type state struct {
 	metaData *metaData
 	schema   tableSchema
 	// files is by unescaped path: a path is live with at most one vector at a time.
-	files map[string]placed
-	added int
+	files  map[string]placed
+	added  int
+	totals totals
 }
+
+// clone copies the files and their schema.
+func (s *state) clone() *state { return &state{schema: s.schema, files: maps.Clone(s.files)} }
 
 // placed is an add, and its file's place in the order of commits.
 type placed struct {
@@ -40,6 +44,8 @@ func (s *state) apply(a *actions) {
 	for _, add := range a.adds {
 		path := unescapePath(add.Path)
 		s.added++
+		s.totals.count(s.files[path].add, -1)
+		s.totals.count(add, 1)
 		s.files[path] = placed{add, cmp.Or(s.files[path].place, s.added)}
 		if len(a.removes) > 0 {
 			added[path] = true
@@ -48,6 +54,7 @@ func (s *state) apply(a *actions) {
 	for _, remove := range a.removes {
 		path := unescapePath(remove.Path)
 		if f, live := s.files[path]; live && !added[path] && sameVector(f.add.DeletionVector, remove.DeletionVector) {
+			s.totals.count(f.add, -1)
 			delete(s.files, path)
 		}
 	}
@@ -161,7 +168,13 @@ func (r *reader) Change(number int64) (layout.Change, error) {
 	if change.Edit, err = r.difference(before, a); err != nil {
 		return layout.Change{}, err
 	}
-	change.MetadataBytes = func() (int64, error) { return r.metadataBytes(version) }
+	sum := r.totalsAfter(version, before, a)
+	change.MetadataBytes = func() (int64, error) {
+		if err := r.checkWhole(version, a, sum); err != nil {
+			return 0, err
+		}
+		return r.metadataBytes(version)
+	}
 	return change, nil
 }
 
@@ -190,7 +203,7 @@ func (r *reader) touched(version int64, a *actions) (*state, error) {
 
 // difference nets out a commit: a file that is removed and added again only changes its vector.
 func (r *reader) difference(before *state, a *actions) (formats.Edit, error) {
-	after := &state{schema: before.schema, files: maps.Clone(before.files)}
+	after := before.clone()
 	after.apply(a)
 	var edit formats.Edit
 	seen := map[string]bool{}

@@ -168,6 +168,9 @@ func (r *reader) Versions() ([]layout.Version, error) {
 	if err := r.listAll(); err != nil {
 		return nil, err
 	}
+	if gap := r.log.gap(); gap >= 0 {
+		r.note("%s is missing, so the versions before it are left out.", logPath(gap, commitEnding))
+	}
 	var versions []layout.Version
 	for version := r.log.earliest(); version <= r.log.latest; version++ {
 		a, err := r.commit(version)

@@ -38,7 +38,7 @@ type column struct {
 // never is the end of what is live.
 const never = math.MaxInt64
 
-func read(db *database, table listedTable, task *ledger.Task, running *Table) (layout.Reader, error) {
+func read(db *database, table listedTable, task *ledger.Task, running *Table) (*reader, error) {
 	l := &loader{reader: &reader{task: task}, db: db, table: table, running: running, data: map[int64]*formats.File{}}
 	l.info = layout.Info{Format: "ducklake", Properties: map[string]string{}, Catalog: CatalogName}
 	for _, step := range []func(){l.readTable, l.readSnapshots, l.readData, l.readDeletes, l.readInlinedDeletes, l.readInlinedRows} {

@@ -2,6 +2,7 @@ package ducklake
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -25,7 +26,11 @@ func Open(s *store.Store, task *ledger.Task) (layout.Reader, error) {
 		if err != nil {
 			return nil, err
 		}
-		return read(t.catalog.database, table, task, t)
+		r, err := read(t.catalog.database, table, task, t)
+		if err != nil {
+			return nil, err
+		}
+		return r, nil
 	}
 	image, err := s.Get(CatalogName, new(ledger.Work))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -68,7 +73,7 @@ func isDuckDB(path string) bool { return bytes.HasPrefix(startOf(path)[8:], []by
 // if there is only one.
 func OpenCatalog(path, name string) (_ layout.Reader, folder string, _ error) {
 	if isDuckDB(path) {
-		return nil, "", errors.New("only a catalog in SQLite can be read, and this one is DuckDB's; copy its tables into SQLite")
+		return nil, "", ChoiceError{errors.New("only a catalog in SQLite can be read, and this one is DuckDB's; copy its tables into SQLite")}
 	}
 	r, folder, err := readFile(path, name, new(ledger.Task), false)
 	// A relative data path is taken from where the catalog was made, which is mostly where it lies.
@@ -89,6 +94,9 @@ func readFile(path, name string, task *ledger.Task, fromDataPath bool) (_ layout
 	}
 	defer func() { err = errors.Join(err, db.close()) }()
 	db.exec("BEGIN") // one view of a catalog that may be in use
+	if err := checkPages(db, path); err != nil {
+		return nil, "", err
+	}
 	table, err := findTable(db, name)
 	if err != nil {
 		return nil, "", err
@@ -97,8 +105,36 @@ func readFile(path, name string, task *ledger.Task, fromDataPath bool) (_ layout
 		table.root = table.folder
 	}
 	r, err := read(db, table, task, nil)
-	return r, strings.TrimSuffix(table.folder, "/"), err
+	if err == nil {
+		err = r.check()
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return r, strings.TrimSuffix(table.folder, "/"), nil
 }
+
+// checkPages finds the damage that a query would not: SQLite reads what a last page lacks as zeros,
+// and believes the pages that it visits.
+func checkPages(db *database, path string) error {
+	var verdict string
+	var pageBytes int64
+	db.each("PRAGMA integrity_check(1)", nil, func() {}, &verdict)
+	db.each("PRAGMA page_size", nil, func() {}, &pageBytes)
+	info, err := os.Stat(path)
+	switch err = cmp.Or(db.err, err); {
+	case err != nil:
+		return err
+	case verdict != "ok":
+		return fmt.Errorf("the database is damaged: %s", strings.Join(strings.Fields(verdict), " "))
+	case info.Size()%pageBytes != 0:
+		return errors.New("the database is cut short")
+	}
+	return nil
+}
+
+// ChoiceError says that a sound database is not the catalog of the one table that was asked for.
+type ChoiceError struct{ error }
 
 // listedTable is a table of a catalog.
 type listedTable struct {
@@ -117,7 +153,7 @@ func joinPath(base, path string, relative bool) string {
 
 func findTable(db *database, name string) (listedTable, error) {
 	if !db.has("ducklake_table") {
-		return listedTable{}, errors.Join(db.err, errors.New("this is no DuckLake catalog"))
+		return listedTable{}, cmp.Or[error](db.err, ChoiceError{errors.New("this is no DuckLake catalog")})
 	}
 	var dataPath, schemaPath, path, schema string
 	var schemaRelative, relative bool
@@ -138,9 +174,9 @@ func findTable(db *database, name string) (listedTable, error) {
 	case len(matching) == 1:
 		return matching[0], nil
 	case len(names) == 0:
-		return t, errors.New("the catalog has no table")
+		return t, ChoiceError{errors.New("the catalog has no table")}
 	case len(matching) == 0:
-		return t, fmt.Errorf("the catalog has no table %q%s", name, suggest.Hint(name, names))
+		return t, ChoiceError{fmt.Errorf("the catalog has no table %q%s", name, suggest.Hint(name, names))}
 	}
-	return t, fmt.Errorf("the catalog has several tables; give its file, and one of them with --table: %s", strings.Join(names[:min(len(names), 10)], ", "))
+	return t, ChoiceError{fmt.Errorf("the catalog has several tables; give its file, and one of them with --table: %s", strings.Join(names[:min(len(names), 10)], ", "))}
 }

@@ -1,6 +1,10 @@
 package ducklake
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/layout"
 	"github.com/wabench/wabench/internal/ledger"
@@ -27,6 +31,21 @@ type snapshot struct {
 type listedFile struct {
 	*formats.File
 	begin, end int64
+}
+
+// check finds the rows that no writer makes, while the catalog's name is at hand.
+func (r *reader) check() error {
+	endOf := map[formats.FileID]int64{}
+	for _, f := range slices.SortedStableFunc(slices.Values(r.files), func(a, b listedFile) int { return cmp.Compare(a.begin, b.begin) }) {
+		if !layout.Plausible(f.Rows, f.SizeBytes) {
+			return fmt.Errorf("the row of %q has an impossible size or count", f.Path)
+		}
+		if end, seen := endOf[f.ID]; seen && f.begin < min(end, f.end) {
+			return fmt.Errorf("snapshot %d has %q twice", f.begin, f.Path)
+		}
+		endOf[f.ID] = max(endOf[f.ID], f.end)
+	}
+	return nil
 }
 
 // Info implements [layout.Reader].

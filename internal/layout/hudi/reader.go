@@ -84,6 +84,9 @@ func Open(s *store.Store, task *ledger.Task) (layout.Reader, error) {
 	if err != nil || r.properties["hoodie.table.name"] == "" {
 		return nil, fmt.Errorf("%s: the table's name or version is missing", propertiesPath)
 	}
+	if !bytes.HasSuffix(file, []byte("\n")) {
+		return nil, fmt.Errorf("%s: the last line is cut short", propertiesPath)
+	}
 	if r.legacy = version < 8; r.properties["hoodie.table.metadata.partitions"] != "" {
 		r.uncounted.Add("The metadata table counts as stored metadata, but what commits wrote to it is not in the flows.")
 	}
@@ -165,6 +168,11 @@ func (r *reader) readCommit(a *action) (*commitRecord, error) {
 		if err != nil {
 			return nil, err
 		}
+		for _, stats := range record.Stats {
+			if i := slices.IndexFunc(stats, writeStat.isImpossible); i >= 0 {
+				return nil, fmt.Errorf("%s: the entry of %q has an impossible count", a.Path, stats[i].Path)
+			}
+		}
 		a.record = &record
 	}
 	return a.record, nil
@@ -209,6 +217,9 @@ func (r *reader) Versions() (versions []layout.Version, _ error) {
 		}](r, r.lastClean)
 		if err != nil {
 			return nil, err
+		}
+		if r.lastClean.SizeBytes == 0 {
+			r.uncounted.Add(r.lastClean.Path + " is empty, so it is not known which commits still have their files, and only the last is counted.")
 		}
 		// A policy that counts file versions names no commit.
 		first = len(r.commits) - 1

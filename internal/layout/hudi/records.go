@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/twmb/avro"
+
+	"github.com/wabench/wabench/internal/layout"
 )
 
 // commitRecord is HoodieCommitMetadata, and for a reader HoodieReplaceCommitMetadata too. Tables of
@@ -18,6 +20,9 @@ type commitRecord struct {
 	Replaced  map[string][]string    `avro:"partitionToReplaceFileIds" json:"partitionToReplaceFileIds"`
 }
 
+// isBlank tells what is left of a file that has lost its content.
+func (c *commitRecord) isBlank() bool { return len(c.Stats) == 0 && c.Operation == "" }
+
 // writeStat is the part of HoodieWriteStat that a reader decodes.
 type writeStat struct {
 	Path      string `avro:"path" json:"path"`
@@ -26,6 +31,10 @@ type writeStat struct {
 	Updates   int64  `avro:"numUpdateWrites" json:"numUpdateWrites"`
 	Inserts   int64  `avro:"numInserts" json:"numInserts"`
 	SizeBytes int64  `avro:"fileSizeInBytes" json:"fileSizeInBytes"`
+}
+
+func (s writeStat) isImpossible() bool {
+	return !layout.Plausible(s.Writes, s.Deletes, s.Updates, s.Inserts)
 }
 
 // object is a record to write. The fields that it lacks take their defaults.

@@ -153,6 +153,9 @@ func (r *reader) filesAt(number int64, only layout.Partitions) (files []*formats
 			if end, ok := r.completion(f); !ok || max(end, first[f.Path]) > number {
 				continue
 			}
+			if a := r.byBegin[f.MaxSeq]; a != nil && a.record != nil && a.record.isBlank() && (!r.legacy || f.Kind != formats.Log) {
+				return nil, fmt.Errorf("%s: it lists no file, but %s was written by its commit", a.Path, f.Path)
+			}
 			if stat, known := written[f.Path]; known {
 				f = new(*f)
 				stat.describe(f)

@@ -260,6 +260,19 @@ func (r *reader) addIndexChanges(edit *formats.Edit, parent, own *snapshotFile) 
 	}
 	after, manifestBytes, err := r.readIndex(own, layout.Partitions{})
 	added, removed := layout.Difference(before, after)
+	// No size is recorded for an index manifest, and one that is cut off after its header is good Avro.
+	if err == nil && len(after) == 0 && own.IndexManifest != "" && outlivesItsVector(removed, edit.Remove) {
+		r.uncounted.Add(manifestPath(own.IndexManifest) + " is empty, although files that had deletion vectors remain. If it was cut short, the figures are wrong.")
+	}
 	edit.Add, edit.Remove = append(edit.Add, added...), append(edit.Remove, removed...)
 	return manifestBytes, err
+}
+
+// outlivesItsVector reports whether any of some removed indexes is the vector of a file that stays.
+func outlivesItsVector(indexes, removed []*formats.File) bool {
+	gone := map[formats.FileID]bool{}
+	for _, f := range removed {
+		gone[f.ID] = true
+	}
+	return slices.ContainsFunc(indexes, func(f *formats.File) bool { return f.Kind == formats.Vector && !gone[f.Target] })
 }

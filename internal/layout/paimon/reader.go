@@ -156,6 +156,9 @@ func (r *reader) survey() error {
 			r.oldest = id
 		}
 	}
+	if len(ids) > 0 && ids[0] > 0 && ids[0] < r.oldest {
+		r.uncounted.Add(snapshotPath(r.oldest-1) + " is missing, so the snapshots before it are left out.")
+	}
 	r.surveyed, r.surveyErr = true, cmp.Or(err, r.noteFolders())
 	return r.surveyErr
 }
