@@ -1,6 +1,10 @@
 package scenarios
 
-import "time"
+import (
+	"time"
+
+	"github.com/wabench/wabench/internal/terms"
+)
 
 // ordersColumns is the table of a scenario that lists no columns.
 var ordersColumns = []Column{
@@ -17,7 +21,7 @@ var ordersColumns = []Column{
 }
 
 var (
-	defaultSystems = []string{"paimon", "lsm-leveled", "iceberg-cow", "iceberg-mor", "iceberg-eq", "iceberg-dv"}
+	defaultSystems = terms.DefaultSystems
 	defaultReads   = []string{"scan", "point"}
 )
 

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"time"
 
+	"github.com/wabench/wabench/internal/terms"
 	"github.com/wabench/wabench/internal/units"
 )
 
@@ -11,7 +12,7 @@ import (
 const (
 	maxFileBytes = 4 * megabyte
 	maxDepth     = 16
-	maxKeys      = 1000 // in one table
+	maxKeys      = terms.MaxKeys
 	maxValues    = 200_000
 	maxEntries   = 1000 // phases, reads, systems or checks
 	maxNameBytes = 128
@@ -19,7 +20,7 @@ const (
 
 	maxRows         = 1e13 // loaded, and changed
 	maxChangeBytes  = 1 << 50
-	maxColumns      = 10_000
+	maxColumns      = terms.MaxColumns
 	maxRowBytes     = 16 * megabyte
 	maxStringLength = 1_000_000
 	minFileSize     = kilobyte

@@ -5,20 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wabench/wabench/internal/terms"
 	"github.com/wabench/wabench/internal/units"
 )
 
-// The values of table.merge.
-const (
-	deduplicate   = "deduplicate"
-	partialUpdate = "partial-update"
-	aggregation   = "aggregation"
-	firstRow      = "first-row"
-)
-
 var (
-	mergeEngine = oneOf(deduplicate, partialUpdate, aggregation, firstRow)
-	aggregate   = oneOf("sum", "min", "max", "first_value", "first_non_null_value", "last_value", "last_non_null_value")
+	mergeEngine = oneOf(terms.MergeRules...)
+	aggregate   = oneOf(terms.Aggregates.Names()...)
 )
 
 // decodeMerge reads the keys of a table, and of its columns, that say how versions combine.
@@ -32,31 +25,31 @@ func decodeMerge(s section, t *Table, columns []section) {
 		}
 		return name
 	}
-	t.Merge = get(s, "merge", deduplicate, mergeEngine)
+	t.Merge = get(s, "merge", terms.Deduplicate, mergeEngine)
 	switch {
 	case !s.has("sequence") || t.Merge == "":
-	case t.Merge == deduplicate:
+	case t.Merge == terms.Deduplicate:
 		t.Sequence = ordering(s)
-	case t.Merge == firstRow:
+	case t.Merge == terms.FirstRow:
 		s.failf("sequence", "first-row goes by arrival, and takes no sequence")
 	default:
 		s.failf("sequence", "with %s, a late change could not be placed once its neighbours had merged, so the rows would depend on when compaction runs; "+
 			"give columns a sequence of their own under partial-update, or use min and max", t.Merge)
 	}
-	for i := 0; t.Merge == aggregation && i < len(t.Columns); i++ {
+	for i := 0; t.Merge == terms.Aggregation && i < len(t.Columns); i++ {
 		t.Columns[i].Aggregate = "last_non_null_value"
 	}
 	for i, at := range columns {
 		c := &t.Columns[i]
-		if at.applies("aggregate", "table.merge", t.Merge, aggregation) {
+		if at.applies("aggregate", "table.merge", t.Merge, terms.Aggregation) {
 			c.Aggregate = get(at, "aggregate", c.Aggregate, aggregate)
 		}
-		if at.applies("sequence", "table.merge", t.Merge, partialUpdate) {
+		if at.applies("sequence", "table.merge", t.Merge, terms.PartialUpdate) {
 			c.Sequence = ordering(at)
 		}
 		if c.Aggregate == "sum" && c.Type == "double" {
 			at.failf("aggregate", "a sum of doubles rounds by the order of its terms, so the rows would depend on when compaction runs; use decimal")
-		} else if c.Aggregate == "sum" && !slices.Contains([]string{"int", "bigint", "decimal", ""}, c.Type) {
+		} else if c.Aggregate == "sum" && c.Type != "" && !terms.HasSum(c.Type) {
 			at.failf("aggregate", "a %s has no sum", c.Type)
 		}
 	}
@@ -84,21 +77,21 @@ func (t Table) group(c Column) string {
 
 // noDeletes says why a merge rule cannot take a delete.
 var noDeletes = map[string]string{
-	deduplicate:   "with table.sequence, a late change brings a deleted row back once compaction has dropped its tombstone",
-	partialUpdate: "under partial-update, Paimon fails on a delete, or with remove-record-on-delete may merge older values back in",
-	aggregation:   "under aggregation, a delete takes its values away from the row and does not remove it",
-	firstRow:      "under first-row, Paimon fails on a delete",
+	terms.Deduplicate:   "with table.sequence, a late change brings a deleted row back once compaction has dropped its tombstone",
+	terms.PartialUpdate: "under partial-update, Paimon fails on a delete, or with remove-record-on-delete may merge older values back in",
+	terms.Aggregation:   "under aggregation, a delete takes its values away from the row and does not remove it",
+	terms.FirstRow:      "under first-row, Paimon fails on a delete",
 }
 
 // decodeUpdates reads what a phase's updates carry, and checks its mix against the table's merge rule.
 func decodeUpdates(s section, t Table, p *Phase) {
-	if p.Mix.Delete > 0 && (t.Merge != deduplicate && t.Merge != "" || t.Sequence != "") {
+	if p.Mix.Delete > 0 && (t.Merge != terms.Deduplicate && t.Merge != "" || t.Sequence != "") {
 		s.failf("mix", "cannot have deletes: %s, so systems could not agree on the rows", noDeletes[t.Merge])
 	}
-	if p.Mix.Noop > 0 && (t.Merge == partialUpdate || t.Merge == aggregation) {
+	if p.Mix.Noop > 0 && (t.Merge == terms.PartialUpdate || t.Merge == terms.Aggregation) {
 		s.failf("mix", "cannot have noop: under %s no change repeats the whole row", t.Merge)
 	}
-	if s.applies("columns", "table.merge", t.Merge, partialUpdate, aggregation) {
+	if s.applies("columns", "table.merge", t.Merge, terms.PartialUpdate, terms.Aggregation) {
 		p.Columns = decodeSources(s, t)
 	}
 	if !s.has("late") {

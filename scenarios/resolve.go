@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/wabench/wabench/internal/terms"
 	"github.com/wabench/wabench/internal/units"
 )
 
@@ -94,7 +95,7 @@ func (t Table) node() *node {
 		add("partition_skew", when(t.PartitionBy == "tenant", numberNode(t.PartitionSkew))).
 		add("file_size", fileSize).
 		add("codec", textNode(t.Codec)).
-		add("merge", textNode(cmp.Or(t.Merge, deduplicate))).
+		add("merge", textNode(cmp.Or(t.Merge, terms.Deduplicate))).
 		add("sequence", when(t.Sequence != "", textNode(t.Sequence))).
 		add("row_size", when(t.RowSizeBytes != 0, sizeNode(t.RowSizeBytes))).
 		add("columns", when(t.RowSizeBytes == 0, listNode(t.Columns, Column.node)))

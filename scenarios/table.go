@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wabench/wabench/internal/terms"
 	"github.com/wabench/wabench/internal/units"
 )
 
@@ -12,7 +13,7 @@ const keyColumn = "id"
 // partitionColumns names the column that each kind of partitioning adds.
 var partitionColumns = map[string]string{"time": "period", "tenant": "tenant"}
 
-var columnType = oneOf("int", "bigint", "double", "decimal", "boolean", "string", "date", "timestamp")
+var columnType = oneOf(terms.Types.Names()...)
 
 func decodeTable(s section, traced bool) Table {
 	t := Table{

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/wabench/wabench/internal/terms"
 )
 
 func hasTrace(root *node) bool {
@@ -19,7 +21,7 @@ func decodeTracedTable(s section, t *Table, traced bool) {
 	}
 	refuse(s, "rows columns row_size keys", "cannot stand beside a trace, whose files give the rows; for more of them, give table.load, or use `wabench fit --rows`")
 	refuse(s, "partitions partition_by partition_every partition_skew sequence", "cannot stand beside a trace; `wabench fit` makes a scenario that can have it")
-	if t.Merge = get(s, "merge", deduplicate, mergeEngine); t.Merge != deduplicate && t.Merge != "" {
+	if t.Merge = get(s, "merge", terms.Deduplicate, mergeEngine); t.Merge != terms.Deduplicate && t.Merge != "" {
 		s.failf("merge", "a trace's changes replace their rows; `wabench fit` makes a scenario that can have another rule")
 	}
 	s.require(`key = "id" under [table], or a list of columns`, "key")
@@ -89,7 +91,7 @@ func decodeTracedPhase(s section, name string) Phase {
 	t.require(`file = "changes.jsonl"`, "file")
 	p.Trace = &Trace{
 		File: pathAt(t, "file"), Time: get(t, "time", "", someText), Table: get(t, "table", "", someText), Header: nameList(t, "header"),
-		Dates: get(t, "dates", "", oneOf("day-first", "month-first")), Decimal: get(t, "decimal", "", oneOf("point", "comma")),
+		Dates: get(t, "dates", "", oneOf(terms.DateOrders...)), Decimal: get(t, "decimal", "", oneOf(terms.DecimalSigns...)),
 	}
 	return p
 }

@@ -5,33 +5,29 @@ import (
 	"slices"
 
 	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/terms"
 	"github.com/wabench/wabench/scenarios"
 )
 
-var aggregates = map[string]rows.Combine{
-	"sum": rows.Sum, "min": rows.Min, "max": rows.Max, "first_value": rows.First, "first_non_null_value": rows.FirstNonNull,
-	"last_value": rows.Last, "last_non_null_value": rows.LastNonNull,
-}
-
 // mergeRule is nil for a table whose changes replace its rows.
 func mergeRule(table scenarios.Table, fields []rows.Field) *rows.Merge {
-	engine := cmp.Or(table.Merge, "deduplicate")
-	if engine == "deduplicate" && table.Sequence == "" {
+	engine := cmp.Or(table.Merge, terms.Deduplicate)
+	if engine == terms.Deduplicate && table.Sequence == "" {
 		return nil
 	}
 	index := func(name string) int {
 		return max(slices.IndexFunc(fields, func(f rows.Field) bool { return f.Name == name }), 0)
 	}
-	m := &rows.Merge{Columns: make([]rows.ColumnMerge, len(fields)), Whole: engine == "deduplicate" || engine == "first-row"}
+	m := &rows.Merge{Columns: make([]rows.ColumnMerge, len(fields)), Whole: engine == terms.Deduplicate || engine == terms.FirstRow}
 	for i, c := range table.Columns {
 		rule := &m.Columns[i+1]
 		switch by := index(cmp.Or(c.Sequence, table.Sequence)); {
 		case by != 0:
 			rule.By, m.Columns[by] = by, rows.ColumnMerge{By: by}
-		case engine == "first-row":
+		case engine == terms.FirstRow:
 			rule.Combine = rows.First
 		case rule.By == 0:
-			rule.Combine = aggregates[cmp.Or(c.Aggregate, "last_non_null_value")]
+			rule.Combine = terms.Aggregates.Value(cmp.Or(c.Aggregate, "last_non_null_value"))
 		}
 	}
 	return m

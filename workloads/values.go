@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/terms"
 	"github.com/wabench/wabench/internal/timeline"
 	"github.com/wabench/wabench/scenarios"
 )
@@ -30,21 +31,17 @@ var (
 	epochDays   = epochMicros / dayMicros
 )
 
-// columnTypes gives each type of a scenario its type in memory, and the most distinct values that
-// it can have. Dates and timestamps count back from time zero by days and by seconds, and stop
-// short of the year 1.
-var columnTypes = map[string]struct {
-	typ         rows.Type
-	maxDistinct int64
-}{
-	"int":       {rows.Int, math.MaxInt32},
-	"bigint":    {rows.BigInt, math.MaxInt64},
-	"double":    {rows.Double, 1 << 48},
-	"decimal":   {rows.Decimal, maxDecimal - 1},
-	"boolean":   {rows.Boolean, 2},
-	"string":    {rows.String, math.MaxInt64},
-	"date":      {rows.Date, 700_000},
-	"timestamp": {rows.Timestamp, 60e9},
+// maxDistinct gives each type the most distinct values that it can have. Dates and timestamps count
+// back from time zero by days and by seconds, and stop short of the year 1.
+var maxDistinct = map[rows.Type]int64{
+	rows.Int:       math.MaxInt32,
+	rows.BigInt:    math.MaxInt64,
+	rows.Double:    1 << 48,
+	rows.Decimal:   maxDecimal - 1,
+	rows.Boolean:   2,
+	rows.String:    math.MaxInt64,
+	rows.Date:      700_000,
+	rows.Timestamp: 60e9,
 }
 
 // quantiles is an inverse distribution function in whole numbers, as straight segments. A look-up
@@ -99,16 +96,16 @@ type valueColumn struct {
 const nullBits = 53
 
 func newValueColumn(spec scenarios.Column, seed uint64) valueColumn {
-	kind, ok := columnTypes[spec.Type]
-	if !ok {
+	typ := terms.Types.Value(spec.Type)
+	if terms.Types.Name(typ) != spec.Type {
 		panic(fmt.Sprintf("workloads: column %q has unknown type %q", spec.Name, spec.Type))
 	}
 	c := valueColumn{
-		typ:       kind.typ,
+		typ:       typ,
 		seed:      seed,
 		nullBelow: uint64(spec.Nulls * (1 << nullBits)),
-		distinct:  min(spec.Distinct, kind.maxDistinct),
-		fixed:     kind.typ == rows.Date && spec.Distinct == 0,
+		distinct:  min(spec.Distinct, maxDistinct[typ]),
+		fixed:     typ == rows.Date && spec.Distinct == 0,
 	}
 	switch c.typ {
 	case rows.Int:

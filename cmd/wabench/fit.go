@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wabench/wabench/internal/changefile"
 	"github.com/wabench/wabench/internal/fit"
+	"github.com/wabench/wabench/internal/terms"
 	"github.com/wabench/wabench/internal/units"
 )
 
@@ -64,9 +64,9 @@ func (f *fitFlags) run(cmd *cobra.Command, args []string) (err error) {
 	switch _, missing := os.Lstat(f.out); {
 	case f.rows != "" && f.Rows == 0:
 		return errors.New("--rows must be at least 1")
-	case !slices.Contains([]string{"", changefile.DayFirst, changefile.MonthFirst}, f.Dates):
+	case f.Dates != "" && !slices.Contains(terms.DateOrders, f.Dates):
 		return errors.New("--dates is day-first or month-first")
-	case !slices.Contains([]string{"", changefile.Point, changefile.Comma}, f.Decimal):
+	case f.Decimal != "" && !slices.Contains(terms.DecimalSigns, f.Decimal):
 		return errors.New("--decimal is point or comma")
 	case missing == nil:
 		return fmt.Errorf("%s exists already; name another file", f.out)

@@ -7,18 +7,13 @@ import (
 	"strings"
 
 	"github.com/wabench/wabench/internal/rows"
-)
-
-// The decimal signs.
-const (
-	Point = "point"
-	Comma = "comma"
+	"github.com/wabench/wabench/internal/terms"
 )
 
 // grouped matches a number with marks between its thousands, under each decimal sign.
 var grouped = map[string]*regexp.Regexp{
-	Point: regexp.MustCompile(`^-?[1-9]\d{0,2}([,' \x{a0}\x{202f}]\d{3})+(\.\d+)?$`),
-	Comma: regexp.MustCompile(`^-?[1-9]\d{0,2}([.' \x{a0}\x{202f}]\d{3})+(,\d+)?$`),
+	terms.Point: regexp.MustCompile(`^-?[1-9]\d{0,2}([,' \x{a0}\x{202f}]\d{3})+(\.\d+)?$`),
+	terms.Comma: regexp.MustCompile(`^-?[1-9]\d{0,2}([.' \x{a0}\x{202f}]\d{3})+(,\d+)?$`),
 }
 
 var ungrouped = strings.NewReplacer("'", "", " ", "", "\u00a0", "", "\u202f", "")
@@ -54,7 +49,7 @@ func parseNumber(text, sign string) (n number, ok bool) {
 		return n, false
 	}
 	other := ","
-	if sign == Comma {
+	if sign == terms.Comma {
 		other = "."
 	}
 	if strings.ContainsAny(text, other+"' \u00a0\u202f") {

@@ -8,19 +8,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/wabench/wabench/internal/terms"
 )
 
 const daySeconds = 24 * 60 * 60
 
-// The orders of a date that does not start with its year.
-const (
-	DayFirst   = "day-first"
-	MonthFirst = "month-first"
-)
-
 // layouts has every spelling of a date and time, under each order. A time without a zone is in UTC.
 var layouts = map[string][]string{
-	DayFirst: withClocks("2/1/2006", "2-1-2006", "2/1/06"), MonthFirst: withClocks("1/2/2006", "1-2-2006", "1/2/06"),
+	terms.DayFirst: withClocks("2/1/2006", "2-1-2006", "2/1/06"), terms.MonthFirst: withClocks("1/2/2006", "1-2-2006", "1/2/06"),
 }
 
 func withClocks(own ...string) (all []string) {
@@ -60,7 +56,7 @@ func (c *calendar) parse(text string) (micros int64, ok bool) {
 }
 
 func bothOrders(at Position, column, text string) error {
-	return at.Errorf("%s: %q could have its day or its month first, and no other value tells; say which with the trace's dates or --dates: %s or %s", column, text, DayFirst, MonthFirst)
+	return at.Errorf("%s: %q could have its day or its month first, and no other value tells; say which with the trace's dates or --dates: %s or %s", column, text, terms.DayFirst, terms.MonthFirst)
 }
 
 // clock reads the time of each change.
@@ -76,9 +72,9 @@ func (r *Reader) settleClock(ctx context.Context, path string) (*clock, error) {
 	if r.Dates != "" || r.Untimed {
 		return k, nil
 	}
-	day, month, scout := calendar{order: DayFirst}, calendar{order: MonthFirst}, Reader{Options: r.Options}
+	day, month, scout := calendar{order: terms.DayFirst}, calendar{order: terms.MonthFirst}, Reader{Options: r.Options}
 	var doubt error
-	k.order = DayFirst
+	k.order = terms.DayFirst
 	err := scout.readAll(ctx, path, false, func(c *Change) error {
 		text := strings.TrimSpace(c.time)
 		byDay, isDay := day.parse(text)
@@ -90,7 +86,7 @@ func (r *Reader) settleClock(ctx context.Context, path string) (*clock, error) {
 			}
 			return nil
 		case isMonth && !isDay:
-			k.order = MonthFirst
+			k.order = terms.MonthFirst
 		case isDay == isMonth && r.Time != "" && (text == "" || isDay && strings.IndexAny(text, "/-") < 3):
 			return nil // 1/1/2026 tells nothing
 		}

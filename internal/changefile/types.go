@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/terms"
 	"github.com/wabench/wabench/scenarios"
 )
 
@@ -44,7 +45,7 @@ type numbers struct {
 // Column returns one by its index in the reader.
 func (t *Types) Column(i int) *Column {
 	for len(t.columns) <= i {
-		c := &Column{point: &numbers{Point, rows.Int}, comma: &numbers{Comma, rows.Int}, day: &calendar{order: DayFirst}, month: &calendar{order: MonthFirst}}
+		c := &Column{point: &numbers{terms.Point, rows.Int}, comma: &numbers{terms.Comma, rows.Int}, day: &calendar{order: terms.DayFirst}, month: &calendar{order: terms.MonthFirst}}
 		t.columns = append(t.columns, c)
 	}
 	return t.columns[i]
@@ -120,9 +121,9 @@ func (t *Types) Settle() error {
 			// Semicolons go with decimal commas, and all else with points. A value in the other style is in doubt.
 			inDoubt := c.point != nil && c.comma != nil && c.doubt != ""
 			if inDoubt && t.Decimal == "" && strings.Contains(c.doubt, ",") != c.semicolons {
-				return c.doubtAt.Errorf("%s: %q could have a decimal sign or one for thousands, and no other value tells; say which is the decimal sign with the trace's decimal or --decimal: %s or %s", name, c.doubt, Point, Comma)
+				return c.doubtAt.Errorf("%s: %q could have a decimal sign or one for thousands, and no other value tells; say which is the decimal sign with the trace's decimal or --decimal: %s or %s", name, c.doubt, terms.Point, terms.Comma)
 			}
-			if c.point == nil || inDoubt && (t.Decimal == Comma || t.Decimal == "" && c.semicolons) {
+			if c.point == nil || inDoubt && (t.Decimal == terms.Comma || t.Decimal == "" && c.semicolons) {
 				c.point = c.comma
 			}
 			c.Type = c.point.typ
@@ -130,7 +131,7 @@ func (t *Types) Settle() error {
 			if c.day != nil && c.month != nil && c.doubt != "" && t.Dates == "" {
 				return bothOrders(c.doubtAt, name, c.doubt)
 			}
-			if c.day == nil || c.month != nil && t.Dates == MonthFirst {
+			if c.day == nil || c.month != nil && t.Dates == terms.MonthFirst {
 				c.day = c.month
 			}
 			if c.Type = rows.Date; c.hasClock {
@@ -183,15 +184,10 @@ func (c *Column) Parser() func(dst *rows.Column, text string) bool {
 	}
 }
 
-var typeNames = map[rows.Type]string{
-	rows.Int: "int", rows.BigInt: "bigint", rows.Decimal: "decimal", rows.Double: "double",
-	rows.Boolean: "boolean", rows.String: "string", rows.Date: "date", rows.Timestamp: "timestamp",
-}
-
 // Describe gives a settled column's name, type, nulls and length.
 func (t *Types) Describe(i int) scenarios.Column {
 	c := t.Column(i)
-	described := scenarios.Column{Name: t.Columns[i], Type: typeNames[c.Type], Nulls: 1 - float64(c.Values)/float64(max(c.Values+c.Nulls, 1))}
+	described := scenarios.Column{Name: t.Columns[i], Type: terms.Types.Name(c.Type), Nulls: 1 - float64(c.Values)/float64(max(c.Values+c.Nulls, 1))}
 	if c.Type == rows.String {
 		described.Length = int(max((c.TextBytes+c.Values/2)/max(c.Values, 1), 1))
 	}

@@ -9,15 +9,17 @@ import (
 
 	"github.com/wabench/wabench/internal/changefile"
 	"github.com/wabench/wabench/internal/ddl"
+	"github.com/wabench/wabench/internal/rows"
 	"github.com/wabench/wabench/internal/systems"
+	"github.com/wabench/wabench/internal/terms"
 	"github.com/wabench/wabench/internal/units"
 	"github.com/wabench/wabench/scenarios"
 )
 
 // sqlTypes has the SQL types that each of a scenario's stands for. Any other is a string.
-var sqlTypes = map[string]string{
-	"int": "int integer smallint tinyint short byte time", "bigint": "bigint long", "double": "double float real", "decimal": "decimal numeric dec",
-	"boolean": "boolean bool", "date": "date", "timestamp": "timestamp timestamp_ltz timestamp_ntz timestamptz datetime",
+var sqlTypes = map[rows.Type]string{
+	rows.Int: "int integer smallint tinyint short byte time", rows.BigInt: "bigint long", rows.Double: "double float real", rows.Decimal: "decimal numeric dec",
+	rows.Boolean: "boolean bool", rows.Date: "date", rows.Timestamp: "timestamp timestamp_ltz timestamp_ntz timestamptz datetime",
 }
 
 const nestedTypes = "array map row struct multiset variant json"
@@ -26,7 +28,7 @@ func columnOf(c ddl.Column) scenarios.Column {
 	column := scenarios.Column{Name: changefile.Name(c.Name), Type: "string", Length: 16}
 	for own, names := range sqlTypes {
 		if slices.Contains(strings.Fields(names), c.Type) {
-			column.Type, column.Length = own, 0
+			column.Type, column.Length = terms.Types.Name(own), 0
 		}
 	}
 	if slices.Contains(strings.Fields(nestedTypes), c.Type) {
@@ -109,14 +111,12 @@ func sortColumns(t *ddl.Table) (columns []scenarios.Column, keys string, _ error
 // writeMerge moves Paimon's merge engine to the table, and reports whether there is a rule.
 func writeMerge(d *draft, p systems.Pasted) bool {
 	engine := strings.ToLower(p.Options["merge-engine"])
-	if !slices.Contains([]string{"partial-update", "aggregation", "first-row"}, engine) {
+	if engine == terms.Deduplicate || !slices.Contains(terms.MergeRules, engine) {
 		return false
 	}
 	d.line("merge = %q", engine)
 	return true
 }
-
-var aggregates = strings.Fields("sum min max first_value first_non_null_value last_value last_non_null_value")
 
 // applyFieldOptions moves those of Paimon's that name columns, and reports whether the table has a sequence.
 func applyFieldOptions(d *draft, t *ddl.Table, p systems.Pasted, columns []scenarios.Column) (hasSequence bool) {
@@ -128,17 +128,17 @@ func applyFieldOptions(d *draft, t *ddl.Table, p systems.Pasted, columns []scena
 		}
 		return new(scenarios.Column)
 	}
-	engine := cmp.Or(strings.ToLower(p.Options["merge-engine"]), "deduplicate")
+	engine := cmp.Or(strings.ToLower(p.Options["merge-engine"]), terms.Deduplicate)
 	for name, value := range t.Options {
 		field, option, _ := strings.Cut(strings.TrimPrefix(name, "fields."), ".")
 		switch c := find(field); {
-		case name == "sequence.field" && engine == "deduplicate" && find(value).Type == "timestamp":
+		case name == "sequence.field" && engine == terms.Deduplicate && find(value).Type == "timestamp":
 			hasSequence, p.Options[name] = true, find(value).Name
 			d.line("sequence = %q", find(value).Name)
-		case option == "aggregate-function" && engine == "aggregation" && c.Name != "" && slices.Contains(aggregates, value) &&
-			(value != "sum" || slices.Contains([]string{"int", "bigint", "decimal"}, c.Type)):
+		case option == "aggregate-function" && engine == terms.Aggregation && c.Name != "" && slices.Contains(terms.Aggregates.Names(), value) &&
+			(value != "sum" || terms.HasSum(c.Type)):
 			c.Aggregate, p.Standings[name] = value, systems.Modelled
-		case option == "sequence-group" && engine == "partial-update" && c.Type == "timestamp":
+		case option == "sequence-group" && engine == terms.PartialUpdate && c.Type == "timestamp":
 			for member := range strings.SplitSeq(value, ",") {
 				find(member).Sequence, p.Standings[name] = c.Name, systems.Modelled
 			}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/wabench/wabench/internal/changefile"
 	"github.com/wabench/wabench/internal/systems"
+	"github.com/wabench/wabench/internal/terms"
 	"github.com/wabench/wabench/internal/units"
 	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
@@ -206,8 +207,8 @@ func (d *draft) systems(format string, p systems.Pasted) {
 		}
 		p.Refuse(format, option)
 	}
-	for _, system := range systems.All[:6] {
-		d.line("\n[[systems]]\nuse = %q", system.Name)
+	for _, name := range terms.DefaultSystems {
+		d.line("\n[[systems]]\nuse = %q", name)
 	}
 }
 

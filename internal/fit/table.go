@@ -13,6 +13,7 @@ import (
 	"github.com/wabench/wabench/internal/inspect"
 	"github.com/wabench/wabench/internal/levels"
 	"github.com/wabench/wabench/internal/systems"
+	"github.com/wabench/wabench/internal/terms"
 	"github.com/wabench/wabench/internal/units"
 	"github.com/wabench/wabench/scenarios"
 )
@@ -52,7 +53,7 @@ func fromTable(ctx context.Context, table *inspect.Table, o Options) (*Scenario,
 // writeStoredColumns samples the largest data file.
 func writeStoredColumns(ctx context.Context, d *draft, table *inspect.Table, a inspect.Activity, key []string) error {
 	s := &sample{Types: changefile.Types{Reader: new(changefile.Reader)}}
-	s.Dates, s.Decimal = changefile.DayFirst, changefile.Point // of texts, which do not count as either
+	s.Dates, s.Decimal = terms.DayFirst, terms.Point // of texts, which do not count as either
 	if f := a.Largest; f != nil && strings.HasSuffix(f.Path, ".parquet") {
 		file, err := table.OpenFile(f)
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wabench/wabench/formats/lsm"
 	"github.com/wabench/wabench/internal/layout/paimon"
+	"github.com/wabench/wabench/internal/terms"
 	"github.com/wabench/wabench/scenarios"
 )
 
@@ -34,7 +35,7 @@ func modeOptions(vectors bool) []Option {
 		{Name: "write-only", Default: "false", kind: flag, Doc: "Leave compaction and expiry to the maintenance schedule"},
 		{Name: "compact_strategy", Default: "full", kind: choice("full", "minor"), Doc: "What that compaction merges: all runs, or those that are due"},
 		{Name: "dynamic-bucket.target-row-num", Default: "2000000", kind: count(1), Doc: "Keys in a dynamic bucket"},
-		{Name: paimonEngineOf, Default: "deduplicate", kind: choice("deduplicate", "partial-update", "aggregation", "first-row"), Doc: "Follows table.merge",
+		{Name: paimonEngineOf, Default: terms.Deduplicate, kind: choice(terms.MergeRules...), Doc: "Follows table.merge",
 			derive: func(s *settings) string { return s.Table.Merge }},
 		{Name: "sequence.field", Default: off, kind: anyText, Doc: "Follows table.sequence", derive: func(s *settings) string { return s.Table.Sequence }},
 		{Name: "tag.automatic-creation", Default: "none", kind: choice("none", "process-time"), unmodelled: []string{"watermark", "batch"}, Doc: "Tag a snapshot in each period"},
