@@ -42,6 +42,8 @@ func TestOutsizeAndUnreadableFiles(t *testing.T) {
 		{numbered("k%d = 1\n", 1e5), "orders.toml:1001: k1000: the table holds more than the limit of 1000 keys"},
 		{"a = [" + strings.Repeat("1,", 1e6) + "]", "more than the limit of 200k values"},
 		{columns(maxColumns + 1), "has 10001 entries, and the limit is 10000"},
+		{columns(400) + "[sweep]\n'table.rows' = [" + numbered("%d, ", 500) + "]", "sweep: 500 points of 2"},
+		{columns(maxColumns+1) + "[sweep]\n'table.rows' = [" + numbered("%d, ", 1000) + "]", "more than the limit of 1M values"},
 		{minimal + strings.Repeat("[[phases]]\n", 1e5), "the limit is 1000"},
 		{minimal + numbered("k%d = 1\n", 25), "orders.toml:25: unknown key \"k19\"\norders.toml: and 5 more"},
 		{minimal + "name =\u00a0'a'", "orders.toml:6: name: this line has a no-break space"},

@@ -10,13 +10,14 @@ import (
 // These limits lie well above real use. They keep the simulator's arithmetic from overflowing
 // and its loops from running for ever. docs/scenario.md lists them.
 const (
-	maxFileBytes = 4 * megabyte
-	maxDepth     = 16
-	maxKeys      = terms.MaxKeys
-	maxValues    = 200_000
-	maxEntries   = 1000 // phases, reads, systems or checks
-	maxNameBytes = 128
-	maxPoints    = 1000 // of a sweep
+	maxFileBytes   = 4 * megabyte
+	maxDepth       = 16
+	maxKeys        = terms.MaxKeys
+	maxValues      = 200_000
+	maxEntries     = 1000 // phases, reads, systems or checks
+	maxNameBytes   = 128
+	maxPoints      = 1000      // of a sweep
+	maxSweptValues = 1_000_000 // in all of its points together
 
 	maxRows         = 1e13 // loaded, and changed
 	maxChangeBytes  = 1 << 50
@@ -28,7 +29,8 @@ const (
 	maxPartitions   = 1_000_000
 	maxExponent     = 10
 
-	maxCommits  = 10_000_000 // also the ticks of any one schedule
+	maxCommits  = 10_000_000
+	maxTicks    = terms.MaxTicks
 	minInterval = time.Millisecond
 	maxDuration = 36500 * 24 * time.Hour
 	maxQueries  = 100_000 // in one round
@@ -89,8 +91,8 @@ func checkSchedules(root section, s *Scenario, length float64) {
 	}
 	maintenance := func(owner section, m Maintenance) {
 		at := owner.table("maintenance", "maintenance")
-		check(at, "compact_every", m.CompactEvery, maxCommits)
-		check(at, "expire_every", m.ExpireEvery, maxCommits)
+		check(at, "compact_every", m.CompactEvery, maxTicks)
+		check(at, "expire_every", m.ExpireEvery, maxTicks)
 	}
 	check(root.table("table", "table"), "partition_every", &s.Table.PartitionEvery, maxPartitions)
 	maintenance(root, s.Maintenance)
@@ -101,7 +103,7 @@ func checkSchedules(root section, s *Scenario, length float64) {
 		maintenance(at, s.Systems[i].Maintenance)
 	}
 	for i, at := range root.entries("reads", "read") {
-		check(at, "every", &s.Reads[i].Every, maxCommits)
+		check(at, "every", &s.Reads[i].Every, maxTicks)
 	}
 }
 

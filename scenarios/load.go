@@ -109,9 +109,6 @@ func Parse(filename string, data []byte, sets ...string) (*Scenario, error) {
 		return nil, err
 	}
 	s.origin = o
-	if _, err := s.Points(); err != nil {
-		return nil, err
-	}
 	return s, nil
 }
 

@@ -63,9 +63,11 @@ func (d *decoder) override(root *node, set string) {
 	}
 }
 
+var unquote = strings.NewReplacer(`"`, "", "'", "")
+
 // splitPath drops quotes, as dots need none: labels and options are put together again.
 func splitPath(path string) []string {
-	return strings.Split(strings.NewReplacer(`"`, "", "'", "").Replace(strings.TrimSpace(path)), ".")
+	return strings.Split(unquote.Replace(strings.TrimSpace(path)), ".")
 }
 
 func overrideValue(text string) *node {

@@ -37,8 +37,9 @@ func (s *Scenario) Points() ([]*Scenario, error) {
 	if err := join(d.errs); err != nil {
 		return nil, err
 	}
+	g := gridOf(axes)
 	for i, p := range points {
-		p.origin = &origin{root: new(decoder).atPoint(o.root, axes, i), dropped: o.dropped}
+		p.origin = &origin{root: new(decoder).atPoint(o.root, axes, g, i), dropped: o.dropped}
 	}
 	return points, nil
 }
@@ -129,7 +130,7 @@ func (d *decoder) checkAxes(root *node, axes []*node) (targets [][]address) {
 			failf("overlaps %s, which is swept too", axes[clash].key)
 		default:
 			if points *= float64(len(axis.children)); points > maxPoints {
-				failf("with this key the sweep has %s points, and the limit is %d", units.FormatCount(points), maxPoints)
+				failf("with this key the sweep has %.0f points, and the limit is %d", points, maxPoints)
 				return nil
 			}
 		}
@@ -144,7 +145,19 @@ func (d *decoder) decodePoints(root *node, axes []*node, stem string) (points []
 	var mistakes grid.Remarks[Error]
 	for i := range g.Len() {
 		var own decoder
-		points = append(points, own.decode(own.atPoint(root, axes, i), stem))
+		doc := own.atPoint(root, axes, g, i)
+		points = append(points, own.decode(doc, stem))
+		if i == 0 {
+			size := doc.size()
+			if len(own.errs) == 0 {
+				size = max(size, points[0].document().size())
+			}
+			if size*g.Len() > maxSweptValues {
+				d.errs = append(d.errs, axes[0].at.errorf(sweepKey, "%d points of %d values each are more than the limit of %s values",
+					g.Len(), size, units.ExactCount(maxSweptValues)))
+				return nil
+			}
+		}
 		for _, err := range own.errs {
 			mistakes.Add(i, *err)
 		}
@@ -156,9 +169,12 @@ func (d *decoder) decodePoints(root *node, axes []*node, stem string) (points []
 	return points
 }
 
-// atPoint returns a copy of a document with the values of one point, as --set would put them.
-func (d *decoder) atPoint(root *node, axes []*node, point int) *node {
-	doc, g := root.clone(), gridOf(axes)
+// atPoint returns a copy of a document with the values of one point, as --set would put them,
+// and without the sweep.
+func (d *decoder) atPoint(root *node, axes []*node, g grid.Grid, point int) *node {
+	plain, sweep := *root, root.child(sweepKey)
+	plain.children = slices.DeleteFunc(slices.Clone(root.children), func(c *node) bool { return c == sweep })
+	doc := plain.clone()
 	for i, axis := range axes {
 		value := axis.children[g.Index(point, i)].clone()
 		value.swept = true

@@ -117,6 +117,15 @@ func (n *node) copied(change func(*node)) *node {
 
 func (n *node) clone() *node { return n.copied(func(*node) {}) }
 
+// size counts the values at and under n.
+func (n *node) size() int {
+	total := 1
+	for _, c := range n.children {
+		total += c.size()
+	}
+	return total
+}
+
 // placed returns a deep copy in which every value is at one position.
 func (n *node) placed(at position) *node { return n.copied(func(c *node) { c.at = at }) }
 

@@ -1,53 +1,152 @@
 package simulator
 
 import (
+	"errors"
+	"math"
 	"strconv"
 	"time"
 
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/suggest"
+	"github.com/wabench/wabench/internal/systems"
+	"github.com/wabench/wabench/internal/terms"
 	"github.com/wabench/wabench/internal/units"
 	"github.com/wabench/wabench/scenarios"
 )
 
-// A run holds its keys and one batch in memory, and visits every tick of every schedule.
+// A run holds its keys and one batch in memory.
 const (
 	maxRows       = 500_000_000
 	maxBatchBytes = 1 << 30 // as stored; in memory it is a few times that
-	maxTicks      = 1_000_000
 )
 
-func (l *Lab) plannedChanges() float64 {
-	var changes float64
+// maxLoadedFiles is for all systems together. A simulation too holds about 2 KB for each.
+const maxLoadedFiles = 5_000_000
+
+// roughRows tell a row's size well enough for a message.
+const roughRows = 1000
+
+// screen refuses what it can before any file is read or any row measured, which may take long.
+func screen(s *scenarios.Scenario, options Options, known []systems.System) error {
+	var errs []error
+	if v := volumeOf(s.Phases, math.Inf(1)); s.Table.Key == nil && float64(s.Table.Rows)+v.changes > maxRows && !options.Simulate {
+		rowBytes := float64(s.Table.RowSizeBytes)
+		if rowBytes == 0 {
+			_, sizes, err := options.references.write(s.Table, nil, roughRows)
+			if rowBytes = sizes.RowBytes; err != nil {
+				return err
+			}
+		}
+		errs = append(errs, tooManyRows(s, float64(s.Table.Rows), v.changes, rowBytes))
+	}
+	for i, given := range s.Systems {
+		at := []string{"systems", strconv.Itoa(i)}
+		system, ok := systems.Find(known, given.Use)
+		if !ok {
+			errs = append(errs, s.Errorf(append(at, "use"), "unknown system %q%s", given.Use, suggest.Hint(given.Use, systems.Names(known))))
+			continue
+		}
+		for _, p := range system.Screen(given.Options) {
+			errs = append(errs, s.Errorf(append(at, "options", p.Option), "%s", p.Message))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// volume is how many changes a workload has in all, and in its largest commit, which is of a phase.
+type volume struct {
+	changes, largest float64
+	phase            int
+}
+
+// volumeOf takes no time, and falls short of the timeline only by rounding, and where the commits of
+// two phases are joined.
+func volumeOf(phases []scenarios.Phase, rowBytes float64) (v volume) {
+	length := func(p scenarios.Phase) time.Duration { return p.Duration + time.Duration(p.Commits)*p.CommitEvery }
+	var end time.Duration
+	for _, p := range phases {
+		if p.Every == 0 {
+			end += length(p)
+		}
+	}
+	for i, p := range phases {
+		busy := length(p)
+		if p.Every > 0 {
+			left := max(end-p.At, 0)
+			busy = left/p.Every*busy + min(left%p.Every, busy)
+		}
+		perCommit := float64(p.Batch) + (p.RowsPerSecond+p.BytesPerSecond/rowBytes)*p.CommitEvery.Seconds()
+		commits := float64(busy) / float64(p.CommitEvery)
+		v.changes += math.Floor(perCommit * commits)
+		if largest := math.Floor(perCommit * min(commits, 1)); largest > v.largest {
+			v.largest, v.phase = largest, i
+		}
+	}
+	return v
+}
+
+// plannedVolume is that of the timeline.
+func (l *Lab) plannedVolume() (v volume) {
 	for _, c := range l.timeline.Commits {
+		var changes float64
 		for _, part := range c.Parts {
 			changes += float64(part.Changes)
 		}
+		if v.changes += changes; changes > v.largest {
+			v.largest, v.phase = changes, c.Phase
+		}
 	}
-	return changes
+	return v
 }
 
-// checkSize refuses what is too large to run on real rows, or in a simulation to step through.
-func (l *Lab) checkSize() (errs []error) {
-	s := l.scenario
-	if changes := l.plannedChanges(); float64(l.table.Rows)+changes > maxRows && !l.options.Simulate {
-		errs = append(errs, s.Errorf([]string{"table", "rows"}, "%s rows and %s changes are more than the %s that a run on real rows can take, and the systems would write over %s; use `wabench simulate`",
-			units.FormatCount(float64(l.table.Rows)), units.FormatCount(changes), units.FormatCount(maxRows),
-			units.FormatSize((float64(l.table.Rows)+changes)*l.sizes.RowBytes*float64(len(s.Systems)))))
+func (l *Lab) plannedChanges() float64 { return l.plannedVolume().changes }
+
+func tooManyRows(s *scenarios.Scenario, rows, changes, rowBytes float64) error {
+	return s.Errorf([]string{"table", "rows"}, "%s rows and %s changes are more than the %s that a run on real rows can take, and the systems would write over %s; use `wabench simulate`",
+		units.FormatCount(rows), units.FormatCount(changes), units.FormatCount(maxRows), units.FormatSize((rows+changes)*rowBytes*float64(len(s.Systems))))
+}
+
+// checkVolume refuses what is too large to run on real rows.
+func (l *Lab) checkVolume(v volume) (errs []error) {
+	if l.options.Simulate {
+		return nil
 	}
-	for _, c := range l.timeline.Commits {
-		var bytes float64
-		for _, part := range c.Parts {
-			bytes += float64(part.Changes) * l.sizes.RowBytes
-		}
-		if bytes > maxBatchBytes && !l.options.Simulate {
-			errs = append(errs, s.Errorf([]string{"phases", strconv.Itoa(c.Phase)}, "one commit of %s is more than the %s that a run can hold; commit more often, or use `wabench simulate`",
-				units.FormatSize(bytes), units.FormatSize(maxBatchBytes)))
-			break
-		}
+	if rows := float64(l.table.Rows); rows+v.changes > maxRows {
+		errs = append(errs, tooManyRows(l.scenario, rows, v.changes, l.sizes.RowBytes))
 	}
+	if bytes := v.largest * l.sizes.RowBytes; bytes > maxBatchBytes {
+		errs = append(errs, l.scenario.Errorf([]string{"phases", strconv.Itoa(v.phase)}, "one commit of %s is more than the %s that a run can hold; commit more often, or use `wabench simulate`",
+			units.FormatSize(bytes), units.FormatSize(maxBatchBytes)))
+	}
+	return errs
+}
+
+// checkFiles refuses a table whose files' descriptions alone would fill the memory.
+func (l *Lab) checkFiles() error {
+	const leastRows = 1000 // a load tests a file's size no more often
+	var files float64
+	rows := float64(l.table.Rows)
+	for _, e := range l.entries {
+		own := min(rows, float64(max(l.table.Partitions, 1))*float64(max(formats.BucketsOf(e.parts.Strategy), 1)))
+		if e.parts.FileBytes > 0 {
+			own = max(own, rows/max(float64(e.parts.FileBytes)/l.sizes.RowBytes, leastRows))
+		}
+		files += own
+	}
+	if files <= maxLoadedFiles {
+		return nil
+	}
+	return l.scenario.Errorf([]string{"table"}, "the systems would hold the table in about %s files, more than the limit of %s; use larger files, or fewer partitions, buckets or systems",
+		units.FormatCount(files), units.FormatCount(maxLoadedFiles))
+}
+
+// checkSize bounds the timeline. Only this knows how long a trace lasts, and so how often its schedules come round.
+func (l *Lab) checkSize() []error {
+	s, errs := l.scenario, l.checkVolume(l.plannedVolume())
 	schedule := func(every time.Duration, path ...string) {
-		if every > 0 && l.timeline.End/every > maxTicks {
-			errs = append(errs, s.Errorf(path, "every %s is more than %s times in a run of %s",
-				units.ExactDuration(every), units.FormatCount(maxTicks), units.FormatDuration(l.timeline.End)))
+		if every > 0 && l.timeline.End/every > terms.MaxTicks {
+			errs = append(errs, s.Errorf(path, "every %s is more than the limit of %s times in a run of %s",
+				units.ExactDuration(every), units.FormatCount(terms.MaxTicks), units.FormatDuration(l.timeline.End)))
 		}
 	}
 	maintenance := func(m scenarios.Maintenance, path ...string) {

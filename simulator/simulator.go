@@ -115,12 +115,14 @@ func newLab(s *scenarios.Scenario, options Options, referenceRows int) (*Lab, er
 	if err = errors.Join(err, checkStore(options)); err != nil {
 		return nil, err
 	}
+	if err := screen(s, options, known); err != nil {
+		return nil, err
+	}
 	lab := &Lab{scenario: s, options: options}
 	if s.Table.Key != nil {
 		err = lab.readTrace()
-	} else if err = lab.measureRows(referenceRows); err == nil {
-		lab.timeline = timeline.New(s.Phases, lab.sizes.RowBytes)
-		lab.sample = options.references.sample(lab.table, s.Phases, sizing.SampleRows(lab.table, float64(s.Table.Rows)+lab.plannedChanges()))
+	} else {
+		err = lab.layOut(referenceRows)
 	}
 	if err != nil {
 		return nil, err
@@ -128,6 +130,9 @@ func newLab(s *scenarios.Scenario, options Options, referenceRows int) (*Lab, er
 	errs := lab.checkSize()
 	for i, entry := range s.Systems {
 		errs = append(errs, lab.addSystem(known, strconv.Itoa(i), entry)...)
+	}
+	if errs == nil {
+		errs = append(errs, lab.checkFiles())
 	}
 	if len(lab.entries) == len(s.Systems) {
 		errs = append(errs, lab.parseChecks()...)
@@ -137,6 +142,21 @@ func newLab(s *scenarios.Scenario, options Options, referenceRows int) (*Lab, er
 	}
 	lab.notes = append(lab.notes, "Cost counts busy worker time only, and the storage that this run reached")
 	return lab, nil
+}
+
+// layOut gives a seeded workload its rows' size and its commits.
+func (l *Lab) layOut(referenceRows int) error {
+	s := l.scenario
+	if err := l.measureRows(referenceRows); err != nil {
+		return err
+	}
+	// Millions of commits take seconds to lay out.
+	if errs := l.checkVolume(volumeOf(s.Phases, l.sizes.RowBytes)); errs != nil {
+		return errors.Join(errs...)
+	}
+	l.timeline = timeline.New(s.Phases, l.sizes.RowBytes)
+	l.sample = l.options.references.sample(l.table, s.Phases, sizing.SampleRows(l.table, float64(s.Table.Rows)+l.plannedChanges()))
+	return nil
 }
 
 func knownSystems(plugins []Plugin) ([]systems.System, error) {
@@ -157,10 +177,7 @@ func knownSystems(plugins []Plugin) ([]systems.System, error) {
 func (l *Lab) addSystem(known []systems.System, index string, given scenarios.System) (errs []error) {
 	s := l.scenario
 	at := func(path ...string) []string { return append([]string{"systems", index}, path...) }
-	system, ok := systems.Find(known, given.Use)
-	if !ok {
-		return []error{s.Errorf(at("use"), "unknown system %q%s", given.Use, suggest.Hint(given.Use, systems.Names(known)))}
-	}
+	system, _ := systems.Find(known, given.Use) // screen has found it
 	parts, problems := system.Build(systems.Context{
 		Schema: l.schema, Table: l.table, RowBytes: l.sizes.RowBytes, Writers: s.Environment.Writers,
 		OnS3: s.Environment.Profile != "local", Simulate: l.options.Simulate,

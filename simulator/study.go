@@ -30,10 +30,6 @@ func newStudy(s *scenarios.Scenario, options Options, referenceRows int) (*Lab, 
 	if len(s.Sweep) == 0 && (options.Seeds == 0 || options.Seeds == 1) {
 		return newLab(s, options, referenceRows)
 	}
-	points, err := s.Points()
-	if err != nil {
-		return nil, err
-	}
 	st := &study{scenario: s, options: options, seeds: max(options.Seeds, 1)}
 	for _, axis := range s.Sweep {
 		st.grid = append(st.grid, grid.Axis{Path: axis.Path, Values: axis.Values})
@@ -41,33 +37,52 @@ func newStudy(s *scenarios.Scenario, options Options, referenceRows int) (*Lab, 
 	if err := st.checkSize(); err != nil {
 		return nil, err
 	}
+	points, err := s.Points()
+	if err != nil {
+		return nil, err
+	}
+	known, err := knownSystems(options.Plugins)
+	if err != nil {
+		return nil, err
+	}
 	options.references = new(references)
+	if err := st.atEach(points, func(point *scenarios.Scenario) error { return screen(point, options, known) }); err != nil {
+		return nil, err
+	}
+	err = st.atEach(points, func(point *scenarios.Scenario) error {
+		lab, err := newLab(point, options, referenceRows)
+		st.labs = append(st.labs, lab)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(st.checkModelled()...); err != nil {
+		return nil, err
+	}
+	whole := *st.labs[0]
+	whole.study = st
+	return &whole, nil
+}
+
+// atEach reports each mistake once, with the values that lead to it.
+func (st *study) atEach(points []*scenarios.Scenario, try func(*scenarios.Scenario) error) error {
 	var mistakes grid.Remarks[scenarios.Error]
 	for i, point := range points {
-		lab, err := newLab(point, options, referenceRows)
-		for _, err := range unjoin(err) {
+		for _, err := range unjoin(try(point)) {
 			mistake, ok := errors.AsType[*scenarios.Error](err)
 			if !ok {
-				return nil, err
+				return err
 			}
 			mistakes.Add(i, *mistake)
 		}
-		st.labs = append(st.labs, lab)
 	}
 	var errs []error
 	mistakes.Each(st.grid, func(mistake scenarios.Error, suffix string) {
 		mistake.Message += suffix
 		errs = append(errs, &mistake)
 	})
-	if len(errs) == 0 {
-		errs = st.checkModelled()
-	}
-	if err := errors.Join(errs...); err != nil {
-		return nil, err
-	}
-	whole := *st.labs[0]
-	whole.study = st
-	return &whole, nil
+	return errors.Join(errs...)
 }
 
 func unjoin(err error) []error {

@@ -100,10 +100,11 @@ type Reader struct {
 	Formats []string
 
 	// key has the indexes of the key's columns, once there has been a row.
-	key     []int
-	indexes map[string]int
-	table   string
-	remarks []*remark
+	key []int
+	// indexes finds a column by any spelling that was met, and named by its name in Columns.
+	indexes, named map[string]int
+	table          string
+	remarks        []*remark
 }
 
 // remark counts the rows or lines that one thing happened to.
@@ -166,12 +167,16 @@ func (r *Reader) column(written string) int {
 	if known {
 		return i
 	}
-	name := Name(written)
-	if i = slices.Index(r.Columns, name); i < 0 {
-		i, r.Columns = len(r.Columns), append(r.Columns, name)
-	}
 	if r.indexes == nil {
-		r.indexes = map[string]int{}
+		r.indexes, r.named = map[string]int{}, map[string]int{}
+		for i, name := range r.Columns {
+			r.named[name] = i
+		}
+	}
+	name := Name(written)
+	if i, known = r.named[name]; !known {
+		i, r.Columns = len(r.Columns), append(r.Columns, name)
+		r.named[name] = i
 	}
 	r.indexes[strings.Clone(written)] = i
 	return i

@@ -122,6 +122,9 @@ func (s *source) readDelimited(in io.Reader, head []byte) error {
 	if s.at.Line = int64(d.line); d.first == nil {
 		return s.at.Errorf("this is neither Parquet, JSON lines, nor text with commas, semicolons, tabs or bars between its columns")
 	}
+	if len(head) == headBytes && d.line > bytes.Count(head, []byte("\n")) {
+		return s.at.Errorf("the first row, or the header, is longer than the limit of 256 KB")
+	}
 	names, err := s.namesOf(d)
 	if err != nil {
 		return err
@@ -138,7 +141,7 @@ func (s *source) readDelimited(in io.Reader, head []byte) error {
 		parse, isParse := errors.AsType[*csv.ParseError](err)
 		switch {
 		case budget.N == 0:
-			return s.at.Errorf("the next row is longer than 64 MB; is a quote left open?")
+			return s.at.Errorf("the next row is longer than the limit of 32 MB; is a quote left open?")
 		case errors.Is(err, io.EOF):
 			return nil
 		case isParse && parse.StartLine < d.line:

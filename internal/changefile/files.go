@@ -17,14 +17,15 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/wabench/wabench/internal/terms"
 )
 
 const (
 	// headBytes of a file tell its format.
 	headBytes = 256 << 10
-	// maxLineBytes and maxColumns lie well above real use.
-	maxLineBytes = 64 << 20
-	maxColumns   = 10_000
+	// maxLineBytes has room for two images of the largest row that a scenario can have.
+	maxLineBytes = 32 << 20
 )
 
 // source is one file being read.
@@ -156,13 +157,20 @@ func set(values []string, column int, text string) []string {
 	return values
 }
 
+func (s *source) checkWidth() error {
+	if len(s.Columns) > terms.MaxColumns {
+		return s.at.Errorf("the rows have more than the limit of %d columns", terms.MaxColumns)
+	}
+	return nil
+}
+
 // emit passes a change on, once its rows have a value for every column.
 func (s *source) emit(c *Change) error {
 	if s.rows++; s.rows%1024 == 0 && s.ctx.Err() != nil {
 		return s.ctx.Err()
 	}
-	if len(s.Columns) > maxColumns {
-		return s.at.Errorf("the rows have more than %d columns", maxColumns)
+	if err := s.checkWidth(); err != nil {
+		return err
 	}
 	if s.key == nil && c.Op != Truncate {
 		if err := s.findKey(); err != nil {

@@ -75,6 +75,7 @@ func (s *source) headerOf(written []string) (*header, error) {
 	if s.Time != "" {
 		h.timeField = slices.Index(names, Name(s.Time))
 	}
+	seen := map[string]bool{}
 	for i, name := range names {
 		text := strings.ToLower(strings.TrimSpace(written[i]))
 		r, added := addedFields[text]
@@ -86,12 +87,15 @@ func (s *source) headerOf(written []string) (*header, error) {
 			r = unnamed
 		case strings.HasPrefix(text, "__") || s.isClock(name):
 			r = ignored
-		case slices.Index(names, name) < i:
+		case seen[name]:
 			return nil, s.at.Errorf("two columns are named %q", name)
 		default:
 			r = role(s.column(written[i]))
 		}
-		h.roles = append(h.roles, r)
+		if err := s.checkWidth(); err != nil {
+			return nil, err
+		}
+		h.roles, seen[name] = append(h.roles, r), true
 	}
 	if s.isLoad {
 		return h, nil

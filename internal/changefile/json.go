@@ -103,34 +103,42 @@ func (p *splitter) add(line []byte) bool {
 	return p.depth == 0
 }
 
-func (s *source) readJSON(in io.Reader) error {
-	lines, p, m := bufio.NewScanner(in), splitter{}, messages{source: s}
-	lines.Buffer(make([]byte, 1<<20), maxLineBytes)
-	var number int64
-	for lines.Scan() {
-		if number++; len(p.text) == 0 {
+func (s *source) readJSON(in *bufio.Reader) error {
+	p, m := splitter{}, messages{source: s}
+	var line []byte
+	for number, err := int64(1), error(nil); err == nil && !p.quoted; number++ {
+		if len(p.text) == 0 {
 			s.at.Line = number
 		}
-		if !p.add(lines.Bytes()) {
-			if p.quoted || len(p.text) > maxLineBytes {
-				break
+		switch line, err = readLine(in, line[:0], maxLineBytes-len(p.text)); {
+		case errors.Is(err, bufio.ErrTooLong):
+			return s.at.Errorf("the line, or the message, is longer than the limit of 32 MB; give one message to a line")
+		case err != nil && !errors.Is(err, io.EOF):
+			return s.at.Errorf("%v", err)
+		case p.add(line):
+			if err := m.line(p.text, p.spans); err != nil {
+				return err
 			}
-			continue
+			p = splitter{text: p.text[:0], spans: p.spans[:0]}
 		}
-		if err := m.line(p.text, p.spans); err != nil {
-			return err
-		}
-		p = splitter{text: p.text[:0], spans: p.spans[:0]}
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return Position{s.at.File, number + 1}.Errorf("the line is longer than 64 MB; give one message to a line")
-	case err != nil:
-		return s.at.Errorf("after this line: %v", err)
-	case len(p.text) > 0:
+	if len(p.text) > 0 {
 		return s.at.Errorf("the message is cut short")
 	}
 	return nil
+}
+
+// readLine appends a line without its ending. A bufio.Scanner would search a long one anew after each read.
+func readLine(in *bufio.Reader, line []byte, mostBytes int) ([]byte, error) {
+	for {
+		part, more, err := in.ReadLine()
+		if len(line)+len(part) > mostBytes {
+			return nil, bufio.ErrTooLong
+		}
+		if line = append(line, part...); !more {
+			return line, err
+		}
+	}
 }
 
 // line takes a message, a Kafka key and then its message, or a list of messages.

@@ -88,7 +88,9 @@ func (m *messages) text(f member) string {
 
 func (m *messages) values(into []string, row object) []string {
 	for _, f := range row {
-		if i, known := m.indexes[string(f.name)]; known {
+		if m.checkWidth() != nil {
+			break // emit reports it
+		} else if i, known := m.indexes[string(f.name)]; known {
 			into = set(into, i, m.text(f))
 		} else if name := Name(string(f.name)); name != "" && !m.isClock(name) {
 			into = set(into, m.column(string(f.name)), m.text(f))

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wabench/wabench/internal/terms"
 )
 
 // Table is what a statement says.
@@ -112,8 +114,13 @@ func parseTable(ts tokens) (*Table, error) {
 	t.takeOptions()
 	using, _ := clauses.after("using")
 	t.Format = cmp.Or(formatIn(using.at(0).text), formatIn(t.Options["connector"]), t.Format)
-	if len(t.Columns) == 0 {
+	switch {
+	case len(t.Columns) == 0:
 		return nil, fmt.Errorf("%d: %s has no column", ts[0].line, t.Name)
+	case max(len(t.Columns), len(t.Key), len(t.PartitionBy)) > terms.MaxColumns:
+		return nil, fmt.Errorf("%d: %s has more than the limit of %d columns", ts[0].line, t.Name, terms.MaxColumns)
+	case len(t.Options) > terms.MaxKeys:
+		return nil, fmt.Errorf("%d: %s has more than the limit of %d options", ts[0].line, t.Name, terms.MaxKeys)
 	}
 	for _, key := range t.Key {
 		if !slices.ContainsFunc(t.Columns, func(c Column) bool { return strings.EqualFold(c.Name, key) }) {
@@ -187,9 +194,9 @@ func (t *Table) takeOptions() {
 	}
 }
 
-func formatIn(text string) string {
-	return regexp.MustCompile(`paimon|iceberg|delta|hudi`).FindString(strings.ToLower(text))
-}
+var formatName = regexp.MustCompile(`paimon|iceberg|delta|hudi`)
+
+func formatIn(text string) string { return formatName.FindString(strings.ToLower(text)) }
 
 var listItem = regexp.MustCompile(`[^,()]+(\([^)]*\))?`)
 

@@ -2,8 +2,9 @@ package ddl
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // token is a word, a sign, or the inside of quotes.
@@ -18,33 +19,81 @@ type token struct {
 
 type tokens []token
 
-var lexeme = regexp.MustCompile(`(?s)\A(?:(\s+|--[^\n]*|#[^\n]*|//[^\n]*|/\*.*?\*/)|('(?:[^'\\]|\\.|'')*'|"(?:[^"]|"")*"|` + "`(?:[^`]|``)*`" + `)|[\pL\pN_$]+|.)`)
+// lexeme gives the length of the space, comment, quoted text, word or sign that a text starts with, or
+// zero if that is never closed.
+func lexeme(text string) (length int, isBlank bool) {
+	isWord := func(c rune) bool { return unicode.IsLetter(c) || unicode.IsNumber(c) || c == '_' || c == '$' }
+	switch first, size := utf8.DecodeRuneInString(text); {
+	case unicode.IsSpace(first):
+		return size, true
+	case first == '#' || strings.HasPrefix(text, "--") || strings.HasPrefix(text, "//"):
+		comment, _, _ := strings.Cut(text, "\n")
+		return len(comment), true
+	case strings.HasPrefix(text, "/*"):
+		if end := strings.Index(text[2:], "*/"); end >= 0 {
+			return end + 4, true
+		}
+		return 0, true
+	case strings.ContainsRune(quotes, first):
+		return quotedLength(text), false
+	case isWord(first):
+		return len(text) - len(strings.TrimLeftFunc(text, isWord)), false
+	default:
+		return size, false
+	}
+}
+
+const quotes = "'\"`"
+
+// quotedLength passes over a doubled quote, and in a string over what follows a backslash.
+func quotedLength(text string) int {
+	for i, quote := 1, text[0]; i < len(text); i++ {
+		switch {
+		case text[i] == '\\' && quote == '\'', text[i] == quote && i+1 < len(text) && text[i+1] == quote:
+			i++
+		case text[i] == quote:
+			return i + 1
+		}
+	}
+	return 0
+}
 
 var closers = map[string]string{"(": ")", "[": "]"}
 
-const maxDepth = 64
+// These limits lie well above real use.
+const (
+	maxDepth  = 64
+	maxTokens = 500_000
+)
 
 // Word processors curl quotes.
 var straighten = strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`, "\u00a0", " ", "\r\n", "\n", "\r", "\n")
 
 // scan nests the tokens by their brackets. No error shows a value, which could be a secret.
 func scan(text string) (tokens, error) {
-	open, line := []token{{}}, 1
+	open, line, count := []token{{}}, 1, 0
 	for text = straighten.Replace(text); text != ""; {
-		match := lexeme.FindStringSubmatch(text)
-		t, top := token{text: match[0], line: line}, &open[len(open)-1]
+		length, isBlank := lexeme(text)
+		t, top := token{text: text[:length], line: line}, &open[len(open)-1]
 		text, line = text[len(t.text):], line+strings.Count(t.text, "\n")
+		if !isBlank {
+			count++
+		}
 		switch {
-		case match[1] != "":
-		case match[2] != "":
+		case count > maxTokens:
+			return nil, fmt.Errorf("%d: the text has more than the limit of %d words and signs", t.line, maxTokens)
+		case length == 0 && isBlank:
+			return nil, fmt.Errorf("%d: a comment is never closed", t.line)
+		case length == 0:
+			return nil, fmt.Errorf("%d: a quote is never closed", t.line)
+		case isBlank:
+		case strings.Contains(quotes, t.text[:1]):
 			q := t.text[:1]
 			t.quote, t.text = q[0], strings.ReplaceAll(t.text[1:len(t.text)-1], q+q, q)
 			top.inner = append(top.inner, t)
-		case strings.Contains("'\"`", t.text):
-			return nil, fmt.Errorf("%d: a quote is never closed", t.line)
 		case closers[t.text] != "":
 			if open = append(open, t); len(open) > maxDepth {
-				return nil, fmt.Errorf("%d: brackets are nested more than %d deep", t.line, maxDepth)
+				return nil, fmt.Errorf("%d: brackets are nested deeper than the limit of %d", t.line, maxDepth)
 			}
 		case t.text == closers[top.text]:
 			open = open[:len(open)-1]
@@ -110,17 +159,18 @@ func (ts tokens) split(sign string) (parts []tokens) {
 }
 
 // join spells tokens without their quotes, and a list with commas.
-func (ts tokens) join() (text string) {
+func (ts tokens) join() string {
+	var text strings.Builder
 	for i, t := range ts {
 		switch {
 		case ts[i:].starts("array", "["):
 		case t.quote == 0 && t.text == "[":
-			text += t.inner.join()
+			text.WriteString(t.inner.join())
 		case t.quote == 0 && t.text == "(":
-			text += "(" + t.inner.join() + ")"
+			text.WriteString("(" + t.inner.join() + ")")
 		default:
-			text += t.text
+			text.WriteString(t.text)
 		}
 	}
-	return text
+	return text.String()
 }

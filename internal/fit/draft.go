@@ -25,7 +25,7 @@ const fillIn = "FILL IN: "
 
 // draft is a scenario file being written.
 type draft struct {
-	text   string
+	text   []byte
 	toFill int
 }
 
@@ -38,7 +38,7 @@ func newDraft(name, from string) *draft {
 	return d
 }
 
-func (d *draft) line(format string, args ...any) { d.text += fmt.Sprintf(format, args...) + "\n" }
+func (d *draft) line(format string, args ...any) { d.text = fmt.Appendf(d.text, format+"\n", args...) }
 
 // say writes a comment.
 func (d *draft) say(format string, args ...any) {
@@ -103,11 +103,11 @@ func (d *draft) columns(all []scenarios.Column) {
 		all = []scenarios.Column{{Name: "unused", Type: "boolean", Nulls: 1}}
 	}
 	d.line("columns = [")
-	taken := map[string]bool{}
+	taken, repeats := map[string]bool{}, map[string]int{}
 	for _, c := range all {
 		name := cmp.Or(c.Name[:min(len(c.Name), 100)], "column")
-		for slices.Contains(implicit, name) || taken[name] {
-			name += "_2"
+		for stem := name; slices.Contains(implicit, name) || taken[name]; repeats[stem]++ {
+			name = stem + "_" + strconv.Itoa(repeats[stem]+2)
 		}
 		taken[name] = true
 		entry := fmt.Sprintf("name = %q, type = %q", name, c.Type)
@@ -218,7 +218,7 @@ var standingWords = map[systems.Standing]string{
 }
 
 func (d *draft) check() error {
-	s, err := scenarios.Parse("the fitted scenario", []byte(d.text))
+	s, err := scenarios.Parse("the fitted scenario", d.text)
 	if err == nil {
 		_, err = simulator.New(s, simulator.Options{Simulate: true})
 	}
@@ -229,5 +229,5 @@ func (d *draft) finish(warnings []string) (*Scenario, error) {
 	if err := d.check(); err != nil {
 		return nil, fmt.Errorf("what was found is beyond what a scenario can hold: %w", err)
 	}
-	return &Scenario{Text: d.text, Warnings: warnings, ToFill: d.toFill}, nil
+	return &Scenario{Text: string(d.text), Warnings: warnings, ToFill: d.toFill}, nil
 }

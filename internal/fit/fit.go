@@ -7,6 +7,7 @@ package fit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/wabench/wabench/internal/changefile"
 	"github.com/wabench/wabench/internal/ddl"
 	"github.com/wabench/wabench/internal/inspect"
+	"github.com/wabench/wabench/internal/units"
 )
 
 // Options say what a source cannot.
@@ -39,7 +41,8 @@ const maxDDLBytes = 4 << 20
 // From tells the kind of a source by its content.
 func From(ctx context.Context, source string, o Options) (*Scenario, error) {
 	text, info := headOf(source)
-	if ddl.Statement.MatchString(text) && !inspect.IsCatalog(source) {
+	isDDL := ddl.Statement.MatchString(text) && !inspect.IsCatalog(source)
+	if isDDL && info.Size() <= maxDDLBytes {
 		return fromDDL(source, text, o)
 	}
 	if isURL := strings.Contains(source, "://"); isURL || info != nil && (info.IsDir() || inspect.IsCatalog(source)) {
@@ -55,13 +58,18 @@ func From(ctx context.Context, source string, o Options) (*Scenario, error) {
 			return nil, err
 		}
 	}
-	return fromChanges(ctx, source, o)
+	s, err := fromChanges(ctx, source, o)
+	if err != nil && isDDL && ctx.Err() == nil {
+		return nil, fmt.Errorf("%s: the DDL is larger than the limit of %s; keep only the table's statement", source, units.ExactSize(maxDDLBytes))
+	}
+	return s, err
 }
 
-// headOf leaves errors to the reader of changes, which is the last resort.
+// headOf gives only the start of a file that is too large for DDL. It leaves errors
+// to the reader of changes, which is the last resort.
 func headOf(path string) (string, os.FileInfo) {
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxDDLBytes {
+	if err != nil || !info.Mode().IsRegular() {
 		return "", info
 	}
 	file, err := os.Open(path)
@@ -69,7 +77,11 @@ func headOf(path string) (string, os.FileInfo) {
 		return "", info
 	}
 	defer file.Close()
-	text, _ := io.ReadAll(changefile.Text(file))
+	most := int64(maxDDLBytes)
+	if info.Size() > most {
+		most = 64 << 10
+	}
+	text, _ := io.ReadAll(changefile.Text(io.LimitReader(file, most)))
 	return string(text), info
 }
 

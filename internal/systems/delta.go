@@ -102,15 +102,15 @@ func sparkDeltaFormat(vectors bool) component {
 func sparkMerge(vectors bool) component {
 	options := []Option{
 		tasksOption,
-		{Name: "lab.fileSize", Default: "128 MB", kind: size(1), derive: sharedFileSize, Doc: "Where files roll, since Spark has no target size; follows table.file_size"},
-		{Name: sparkDelta + "optimize.maxFileSize", Default: "1 GB", kind: size(1), derive: sharedFileSize, Doc: "Input of one file that OPTIMIZE writes; follows table.file_size"},
+		{Name: "lab.fileSize", Default: "128 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Where files roll, since Spark has no target size; follows table.file_size"},
+		{Name: sparkDelta + "optimize.maxFileSize", Default: "1 GB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Input of one file that OPTIMIZE writes; follows table.file_size"},
 		{Name: sparkDelta + "optimize.minFileSize", Default: "1 GB", kind: size(0), derive: sharedFileSize, Doc: "OPTIMIZE takes files smaller than this; follows table.file_size"},
 		{Name: sparkDelta + "optimize.maxDeletedRowsRatio", Default: "0.05", kind: shareOrZero, Doc: "OPTIMIZE takes files with more than this share deleted"},
 		{Name: "delta.autoOptimize.autoCompact", Default: "false", kind: flag, Doc: "Compact small files right after a commit"},
 		{Name: sparkDelta + "autoCompact.enabled", Default: "the table's", kind: flag, Doc: "The same, and overrides it",
 			derive: func(s *settings) string { return strconv.FormatBool(get[bool](s, "delta.autoOptimize.autoCompact")) }},
 		{Name: sparkDelta + "autoCompact.minNumFiles", Default: "50", kind: count(0), Doc: "Small files in a partition at which auto compaction starts"},
-		{Name: sparkDelta + "autoCompact.maxFileSize", Default: "128 MB", kind: size(1), derive: sharedFileSize, Doc: "Input of one file that it writes; follows table.file_size"},
+		{Name: sparkDelta + "autoCompact.maxFileSize", Default: "128 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Input of one file that it writes; follows table.file_size"},
 		{Name: sparkDelta + "autoCompact.minFileSize", Default: "half of that", kind: size(0), Doc: "Size under which a file is small",
 			derive: func(s *settings) string {
 				return units.ExactSize(get[int64](s, sparkDelta+"autoCompact.maxFileSize") / 2)
@@ -191,8 +191,8 @@ var deltaRSFormat = component{
 
 var deltaRSMerge = component{
 	options: []Option{
-		{Name: "delta.targetFileSize", Default: "100 MB", kind: size(1), derive: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
-		{Name: "target_size", Default: "the table's", kind: size(1), Doc: "Target size of optimize.compact",
+		{Name: "delta.targetFileSize", Default: "100 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
+		{Name: "target_size", Default: "the table's", kind: size(1), cutsFiles: true, Doc: "Target size of optimize.compact",
 			derive: func(s *settings) string { return units.ExactSize(get[int64](s, "delta.targetFileSize")) }},
 	},
 	build: func(s *settings, p *Parts) {

@@ -44,7 +44,7 @@ func duckOptions(s *settings) map[string]string {
 
 var duckMerge = component{
 	options: []Option{
-		{Name: "target_file_size", Default: "512 MB", kind: size(1), derive: sharedFileSize, Doc: "Where files roll, and what small ones are joined to; follows table.file_size"},
+		{Name: "target_file_size", Default: "512 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Where files roll, and what small ones are joined to; follows table.file_size"},
 		{Name: "data_inlining_row_limit", Default: "10", kind: count(0), Doc: "Most rows, or deletes from one file, that a statement keeps in the catalog"},
 		{Name: "rewrite_delete_threshold", Default: "0.95", kind: shareOrZero, Doc: "Rewrite a file with this share deleted"},
 	},

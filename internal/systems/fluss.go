@@ -50,7 +50,7 @@ var flussTiers = component{
 		{Name: "table.datalake.freshness", Default: "3 min", kind: period, Doc: "How often the log is tiered to the lake"},
 		{Name: flussCompacts, Default: "false", kind: flag, Doc: "Tiering compacts the lake, instead of the maintenance schedule"},
 		{Name: "table.changelog.image", Default: "full", kind: choice("full", "wal"), Doc: "With full, an update logs its old row too"},
-		{Name: "paimon.target-file-size", Default: "128 MB", kind: size(1), derive: sharedFileSize, Doc: "Where the lake's files roll; follows table.file_size"},
+		{Name: "paimon.target-file-size", Default: "128 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Where the lake's files roll; follows table.file_size"},
 		{Name: flussStore + "writebuffer.size", Default: "64 MB", kind: size(64 << 10), Doc: "A bucket's memtable, which flushes when full"},
 		{Name: flussStore + "compaction.level.target-file-size-base", Default: "64 MB", kind: size(1), Doc: "Where the key store's files roll"},
 		{Name: flussStore + "compaction.level.max-size-level-base", Default: "256 MB", kind: size(1), Doc: "Capacity of its level 1"},

@@ -126,7 +126,7 @@ func buildHudi(s *settings, p *Parts, mergeOnRead bool) {
 
 func hudiUpsert(mergeOnRead bool) component {
 	options := []Option{
-		{Name: hudiFileSize, Default: "120 MB", kind: size(1), derive: sharedFileSize, Doc: "Size that inserts fill a base file to; follows table.file_size"},
+		{Name: hudiFileSize, Default: "120 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Size that inserts fill a base file to; follows table.file_size"},
 		{Name: "hoodie.parquet.small.file.limit", Default: "5/6 of that", kind: size(0), Doc: "Base files under this take inserts; 0 is none",
 			derive: func(s *settings) string { return units.ExactSize(get[int64](s, hudiFileSize) / 6 * 5) }},
 		{Name: "hoodie.copyonwrite.record.size.estimate", Default: "1024", kind: count(1), Doc: "Bytes of a row until a commit has told"},

@@ -170,9 +170,9 @@ func (w icebergWriter) component() component {
 	}
 	return component{
 		options: slices.Concat([]Option{
-			{Name: "write.target-file-size-bytes", Default: "512 MB", kind: size(2), derive: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
+			{Name: "write.target-file-size-bytes", Default: "512 MB", kind: size(2), cutsFiles: true, derive: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
 		}, w.options, []Option{
-			{Name: "target-file-size-bytes", Default: "the table's", kind: size(2), Doc: "Target size of a rewrite",
+			{Name: "target-file-size-bytes", Default: "the table's", kind: size(2), cutsFiles: true, Doc: "Target size of a rewrite",
 				derive: func(s *settings) string { return units.ExactSize(get[int64](s, "write.target-file-size-bytes")) }},
 			{Name: "min-file-size-bytes", Default: "0.75 × target", kind: size(0), derive: timesTarget(0.75), Doc: "Rewrite files smaller than this"},
 			{Name: "max-file-size-bytes", Default: "1.8 × target", kind: size(1), derive: timesTarget(1.8), Doc: "Rewrite files larger than this"},

@@ -1,6 +1,7 @@
 package systems
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"maps"
@@ -21,6 +22,8 @@ type Option struct {
 	kind kind
 	// derive gives a value from the scenario or from earlier options, or "" to take Default.
 	derive func(*settings) string
+	// cutsFiles says that the value is the size at which some data files are closed.
+	cutsFiles bool
 	// unmodelled lists real values that the lab cannot follow.
 	unmodelled []string
 }
@@ -66,11 +69,7 @@ func get[T any](s *settings, name string) T {
 // Build applies options to a system. Options that are not given follow the scenario's shared
 // keys, and then upstream's defaults.
 func (s System) Build(context Context, given map[string]string) (*Parts, []OptionError) {
-	set := &settings{Context: context, given: map[string]string{}, values: map[string]any{}}
-	parts := &Parts{Options: map[string]string{}, settings: set}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		s.accept(name, strings.TrimSpace(given[name]), set, parts)
-	}
+	set, parts := s.acceptAll(context, given)
 	for _, o := range s.Options() {
 		text, isGiven := set.given[o.Name]
 		if !isGiven || strings.EqualFold(text, auto) && o.Default == auto {
@@ -84,7 +83,9 @@ func (s System) Build(context Context, given map[string]string) (*Parts, []Optio
 			set.fail(o.Name, "%v", err)
 			return nil, set.errs // later defaults may be derived from it
 		}
-		set.values[o.Name], parts.Options[o.Name] = value, canonical
+		if set.values[o.Name], parts.Options[o.Name] = value, canonical; o.cutsFiles {
+			parts.FileBytes = min(cmp.Or(parts.FileBytes, value.(int64)), value.(int64))
+		}
 	}
 	s.format.build(set, parts)
 	s.policy.build(set, parts)
@@ -95,6 +96,31 @@ func (s System) Build(context Context, given map[string]string) (*Parts, []Optio
 		return nil, set.errs
 	}
 	return parts, nil
+}
+
+// Screen finds the problems of [System.Build] that take no context to find: unknown options, and
+// values out of range.
+func (s System) Screen(given map[string]string) []OptionError {
+	set, _ := s.acceptAll(Context{}, given)
+	for _, o := range s.Options() {
+		text, isGiven := set.given[o.Name]
+		if !isGiven || strings.EqualFold(text, auto) && o.Default == auto || text == off && o.Default == off {
+			continue
+		}
+		if _, _, err := o.kind(text); err != nil {
+			set.fail(o.Name, "%v", err)
+		}
+	}
+	return set.errs
+}
+
+func (s System) acceptAll(context Context, given map[string]string) (*settings, *Parts) {
+	set := &settings{Context: context, given: map[string]string{}, values: map[string]any{}}
+	parts := &Parts{Options: map[string]string{}, settings: set}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		s.accept(name, strings.TrimSpace(given[name]), set, parts)
+	}
+	return set, parts
 }
 
 func (o Option) withDefault(text string) Option {

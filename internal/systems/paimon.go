@@ -162,7 +162,7 @@ func universal(vectors bool) component {
 var universalRuns = component{
 	options: []Option{
 		paimonBucketOption,
-		{Name: "target-file-size", Default: "128 MB", kind: size(1), derive: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
+		{Name: "target-file-size", Default: "128 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
 		{Name: "write-buffer-size", Default: "256 MB", kind: size(64 << 10), Doc: "One writer's buffer; matters only if it cannot spill"},
 		{Name: "write-buffer-spillable", Default: "true", kind: flag, Doc: "A full buffer spills to local disk instead of flushing"},
 		{Name: "num-sorted-run.compaction-trigger", Default: "5", kind: countUpTo(1, 1000), Doc: "Sorted runs at which compaction starts"},
@@ -210,7 +210,7 @@ var universalRuns = component{
 var leveled = component{
 	options: []Option{
 		bucketOption,
-		{Name: "target_file_size_base", Default: "64 MB", kind: size(1), derive: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
+		{Name: "target_file_size_base", Default: "64 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
 		{Name: "write_buffer_size", Default: "64 MB", kind: size(64 << 10), Doc: "One bucket's buffer, which flushes when full"},
 		{Name: "level0_file_num_compaction_trigger", Default: "4", kind: count(1), Doc: "Level-0 files at which compaction starts"},
 		{Name: "level0_stop_writes_trigger", Default: "36", kind: count(1), Doc: "Level-0 files at which the writer waits"},

@@ -159,6 +159,8 @@ type Parts struct {
 	// Open reads the stored table back, and OpenPublished, unless nil, its second layout.
 	Open, OpenPublished layout.Open
 	Encoding            plane.Encoding
+	// FileBytes is the smallest target size of its data files, or zero if no option gives one.
+	FileBytes int64
 	// HasLevels says that the layout is an LSM's.
 	HasLevels bool
 	// ExpiresItself says that every commit ends with an expiry.

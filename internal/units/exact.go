@@ -77,6 +77,9 @@ func ExactShare(x float64) string {
 	return ExactNumber(x)
 }
 
+// A rate takes neither "B" nor "T" alone, as each has two meanings.
+var spellOut = strings.NewReplacer("B", "bn", "T", "tn")
+
 // ExactRate prints r so that [ParseRate] reads it back, over the shortest time that gives a
 // tidy figure: "50/s", "4k/min", "2 GB/day".
 func ExactRate(r Rate) string {
@@ -89,8 +92,7 @@ func ExactRate(r Rate) string {
 		if amount != math.Trunc(amount) || amount >= 1e15 {
 			continue
 		}
-		// A rate takes neither "B" nor "T" alone, as each has two meanings.
-		text := strings.NewReplacer("B", "bn", "T", "tn").Replace(ExactCount(int64(amount)))
+		text := spellOut.Replace(ExactCount(int64(amount)))
 		if r.Bytes {
 			text = strings.Replace(ExactSize(int64(amount)), " B", " bytes", 1)
 		}
