@@ -178,8 +178,12 @@ func (l *Lab) addSystem(known []systems.System, index string, given scenarios.Sy
 	s := l.scenario
 	at := func(path ...string) []string { return append([]string{"systems", index}, path...) }
 	system, _ := systems.Find(known, given.Use) // screen has found it
+	var traceKeyBytes int64
+	if l.trace != nil {
+		traceKeyBytes = l.trace.SortedKeyBytes
+	}
 	parts, problems := system.Build(systems.Context{
-		Schema: l.schema, Table: l.table, RowBytes: l.sizes.RowBytes, Writers: s.Environment.Writers,
+		Schema: l.schema, Table: l.table, RowBytes: l.sizes.RowBytes, Writers: s.Environment.Writers, TraceKeyBytes: traceKeyBytes,
 		OnS3: s.Environment.Profile != "local", Simulate: l.options.Simulate,
 		Follows: slices.ContainsFunc(s.Reads, func(r scenarios.Read) bool { return r.Kind == "incremental" }),
 		Retain:  *inherit(given.Maintenance, s.Maintenance).Retain,

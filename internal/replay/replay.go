@@ -27,9 +27,9 @@ type Plan struct {
 	Schema rows.Schema
 	// Columns describe those of the schema beside the key.
 	Columns []scenarios.Column
-	// KeyBytes is a key's mean length.
-	KeyBytes int64
-	Timeline *timeline.Timeline
+	// KeyBytes is a key's mean length, and SortedKeyBytes what it takes once sorted and compressed.
+	KeyBytes, SortedKeyBytes int64
+	Timeline                 *timeline.Timeline
 	// Load is in key order. Sample has rows to measure a row's size by, one at least.
 	Load, Sample    rows.Columns
 	Warnings, Notes []string
@@ -56,7 +56,13 @@ func New(ctx context.Context, s *scenarios.Scenario) (*Plan, error) {
 	if len(p.shape.keys) > 1 {
 		p.Notes = append(p.Notes, fmt.Sprintf("The key's columns are joined into one of text, %s", p.Schema.Fields[rows.KeyColumn].Name))
 	}
-	return p, p.rehearse(ctx)
+	if err := p.rehearse(ctx); err != nil {
+		return nil, err
+	}
+	keys, err := rowsize.Measure(p.Schema.Fields[:rows.KeyColumn+1], p.Sample, "zstd")
+	// Of a few rows, the footer takes more than the keys.
+	p.SortedKeyBytes = min(int64(math.Round(keys.RowBytes)), p.KeyBytes)
+	return p, err
 }
 
 // Fits reports whether the plan is also that of another scenario.

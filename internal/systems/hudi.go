@@ -86,7 +86,7 @@ func buildHudi(s *settings, p *Parts, mergeOnRead bool) {
 	index := get[string](s, hudiIndex)
 	options := hudi.Options{
 		MergeOnRead: mergeOnRead, MinCommits: get[int](s, "hoodie.keep.min.commits"), MaxCommits: get[int](s, "hoodie.keep.max.commits"),
-		RecordIndex: hudiIndexes[index] == formats.Known && index != "bucket", KeyBytes: max(keyEntropyBytes[s.Table.Keys], 1),
+		RecordIndex: hudiIndexes[index] == formats.Known && index != "bucket", KeyBytes: max(keyEntropyBytes[s.Table.Keys], s.TraceKeyBytes, 1),
 	}
 	// The table records its file size, so that inspect judges it by the same one.
 	if sizeBytes, known := s.values[hudiFileSize]; known {

@@ -198,6 +198,8 @@ type Context struct {
 	Table    scenarios.Table
 	RowBytes float64
 	Writers  int
+	// TraceKeyBytes is what one of a trace's keys takes once sorted and compressed, or zero without a trace.
+	TraceKeyBytes int64
 	// OnS3 says that the environment stands for S3, where some engines behave differently.
 	OnS3 bool
 	// Simulate says that the table is only counts, and Follows that a read takes its changes.
