@@ -20,6 +20,9 @@ func readsBack(t failer, s *Scenario) {
 		return
 	}
 	equal(t, bare(back), bare(s))
+	if _, err := s.Points(); err != nil {
+		t.Errorf("%v in the points of\n%s", err, s.TOML())
+	}
 
 	var fromJSON Scenario
 	data, err := json.Marshal(s)
