@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/wabench/wabench/internal/metrics"
+	"github.com/wabench/wabench/internal/units"
 )
 
 var expectations = map[string]check{
@@ -46,8 +48,18 @@ func FuzzParseExpect(f *testing.F) {
 	known := metrics.All([]string{"scan"})
 	f.Fuzz(func(t *testing.T, text string) {
 		c, err := parseExpect(text, known)
-		if err == nil && (metrics.Operators[c.op] == nil || c.metric == "" || c.number < 0 || math.IsNaN(c.number) || math.IsInf(c.number, 0)) {
+		if err != nil {
+			return
+		}
+		if metrics.Operators[c.op] == nil || c.metric == "" || c.number < 0 || math.IsNaN(c.number) || math.IsInf(c.number, 0) {
 			t.Errorf("%q gives %+v", text, c)
+		}
+		plain := fmt.Sprint(c.metric, " ", c.op, " ", units.ExactNumber(c.number))
+		if c.other != "" {
+			plain += " * " + c.other
+		}
+		if back, err := parseExpect(plain, known); err != nil || back.metric != c.metric || back.op != c.op || back.number != c.number || back.other != strings.TrimSpace(c.other) {
+			t.Errorf("%q gives %+v, but %q gives %+v and %v", text, c, plain, back, err)
 		}
 	})
 }

@@ -2,7 +2,9 @@ package changefile
 
 import (
 	"cmp"
+	"compress/gzip"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -97,8 +99,16 @@ func FuzzRead(f *testing.F) {
 		f.Add(input, strings.Contains(input, "ts"))
 	}
 	f.Fuzz(func(t *testing.T, content string, timed bool) {
-		if got := show(t, content, Options{Time: map[bool]string{true: "ts"}[timed]}); got == "" {
-			t.Error("there is neither a result nor an error")
+		// show also checks that every value fits its column's type.
+		o := Options{Time: map[bool]string{true: "ts"}[timed]}
+		got := show(t, content, o)
+		var zipped strings.Builder
+		w, _ := gzip.NewWriterLevel(&zipped, gzip.NoCompression)
+		if _, err := io.WriteString(w, content); err != nil || w.Close() != nil {
+			t.Fatal("cannot zip: ", err)
+		}
+		if again := show(t, zipped.String(), o); again != got && !strings.HasPrefix(content, "\x1f\x8b") {
+			t.Errorf("plain gives\n%s\nand gzipped\n%s", got, again)
 		}
 	})
 }

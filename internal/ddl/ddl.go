@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -178,7 +179,8 @@ var signs = [][2]string{
 // takeOptions finds the key, the partitions and the format where options give them.
 func (t *Table) takeOptions() {
 	first := len(signs)
-	for name, value := range t.Options {
+	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
+		value := t.Options[name]
 		switch name = strings.ToLower(name); name {
 		case "primary-key", "primarykey", "hoodie.datasource.write.recordkey.field":
 			t.Key = list(value)

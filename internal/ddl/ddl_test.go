@@ -22,10 +22,20 @@ func TestParse(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(pasted)
 	f.Add("SET a=b; CREATE CATALOG c WITH (type=paimon); create table if not exists t (a int) cluster by (a) partitioned by (b int)")
+	f.Add("CREATE TABLE t (a int, b int) WITH ('primary-key' = 'a', primaryKey = 'b', partitioning = 'a', partition = 'b')")
 	f.Add("CREATE TABLE t " + strings.Repeat("(", 100))
 	f.Fuzz(func(t *testing.T, text string) {
-		if table, err := Parse(text, ""); err == nil && (table.Name == "" || len(table.Columns) == 0) {
+		table, err := Parse(text, "")
+		if err != nil {
+			return
+		}
+		if table.Name == "" || len(table.Columns) == 0 {
 			t.Errorf("got %+v", table)
+		}
+		// Comments, other statements and line endings change nothing.
+		dressed := "/* ' */ USE db; -- (\n" + strings.NewReplacer("\r\n", "\r\n", "\r", "\r\n", "\n", "\r\n").Replace(text) + "\n;"
+		if again, err := Parse(dressed, ""); err != nil || !reflect.DeepEqual(again, table) {
+			t.Errorf("got %+v, but from %q: %+v, %v", table, dressed, again, err)
 		}
 	})
 }
