@@ -6,13 +6,47 @@ ACTIONLINT := bin/actionlint-$(ACTIONLINT_VERSION)
 # Property tests draw the same cases every time. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
 
-.PHONY: build test lint gate baselines agreement fidelity browser interop engines bench
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+FUZZTIME ?= 1m
+
+.PHONY: build dist smoke example test fuzz extremes lint gate baselines agreement fidelity browser interop engines bench
 
 build:
 	CGO_ENABLED=0 go build -o bin/wabench ./cmd/wabench
 
+# Each platform takes minutes the first time. Only Linux is tested.
+dist:
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		export GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
+		CGO_ENABLED=0 go build -trimpath -o dist/wabench-$$GOOS-$$GOARCH$$(go env GOEXE) ./cmd/wabench || exit; \
+	done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) wabench-* >SHA256SUMS
+
+# Builds dist/ for this platform alone and runs it, and checks the types for the others.
+smoke:
+	$(MAKE) dist PLATFORMS=$$(go env GOHOSTOS)/$$(go env GOHOSTARCH)
+	.ci/smoke
+	go test ./internal/lint -count=1 -run OtherPlatforms -platforms 'windows/amd64 darwin/arm64'
+
+example:
+	cd examples/strategy && go run .
+
 test:
 	go test ./...
+
+# Runs every fuzz target in turn. Go keeps an input that fails under the package's testdata/fuzz.
+fuzz:
+	@for package in $$(go list ./...); do \
+		for target in $$(cat .$${package#$$(go list -m)}/*.go | sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\)(.*testing\.F).*/\1/p'); do \
+			echo "$$package $$target"; \
+			go test $$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit; \
+		done; \
+	done
+
+# Tries each extreme value of each key and option alone, where `make test` tries many at once.
+extremes:
+	go test ./simulator -count=1 -timeout 2h -run 'Extreme|EmptyTables|ShortestRun' -extremes
 
 lint: $(GOLANGCI_LINT) $(ACTIONLINT)
 	@files=$$(gofmt -l */) && [ -z "$$files" ] || { echo "gofmt would change: $$files"; exit 1; }
@@ -20,6 +54,7 @@ lint: $(GOLANGCI_LINT) $(ACTIONLINT)
 	$(GOLANGCI_LINT) run ./...
 	cd interop && ../$(GOLANGCI_LINT) run ./...
 	cd reports/browser && ../../$(GOLANGCI_LINT) run ./...
+	cd examples/strategy && ../../$(GOLANGCI_LINT) run ./...
 	$(ACTIONLINT) docs/github-actions.yml
 
 # Both run what baselines/list.txt lists: see docs/gate.md.
