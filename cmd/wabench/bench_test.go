@@ -4,20 +4,24 @@ import (
 	"bytes"
 	"encoding/json"
 	"runtime"
-	"runtime/metrics"
 	"testing"
 	"time"
 
 	"github.com/wabench/wabench/simulator"
 )
 
-// simulated is how long `wabench simulate` takes, and how many files its systems store.
-func simulated(b *testing.B, scenario string, sets ...string) (seconds, files float64) {
-	b.Helper()
-	args := []string{"simulate", scenario, "--quiet", "--format", "json", "--out", b.TempDir()}
+func benchArgs(b *testing.B, command, scenario string, sets []string) []string {
+	args := []string{command, scenario, "--quiet", "--format", "json", "--out", b.TempDir()}
 	for _, set := range sets {
 		args = append(args, "--set", set)
 	}
+	return args
+}
+
+// simulated is how long `wabench simulate` takes, and how many files its systems store.
+func simulated(b *testing.B, scenario string, sets ...string) (seconds, files float64) {
+	b.Helper()
+	args := benchArgs(b, "simulate", scenario, sets)
 	var stdout, stderr bytes.Buffer
 	runtime.GC()
 	start := time.Now()
@@ -33,30 +37,6 @@ func simulated(b *testing.B, scenario string, sets ...string) (seconds, files fl
 		files += r.Metrics["puts"]
 	}
 	return seconds, files
-}
-
-// The runtime never unmaps memory, so this is the most that the process has had so far.
-func reportPeak(b *testing.B) {
-	sample := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
-	metrics.Read(sample)
-	b.ReportMetric(float64(sample[0].Value.Uint64())/(1<<20), "peak-MiB")
-}
-
-// The aim is 60 s and 2 GiB.
-func BenchmarkFact1B(b *testing.B) {
-	for b.Loop() {
-		simulated(b, "fact-1b")
-	}
-	reportPeak(b)
-}
-
-// Every commit touches every file. The aim is 3 minutes.
-func BenchmarkFact1BUniform(b *testing.B) {
-	for b.Loop() {
-		simulated(b, "fact-1b", "table.partitions=0", `phases.week.locality={ kind = "uniform" }`,
-			"systems.paimon.options.bucket=64", "systems.lsm-leveled.options.bucket=64")
-	}
-	reportPeak(b)
 }
 
 // The aim is a ratio of at most 1.5. As they are shipped, both tables write more files when they
