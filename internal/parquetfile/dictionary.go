@@ -44,10 +44,42 @@ type dictionary struct {
 func (d *dictionary) reset() {
 	d.entries.Reset()
 	d.indexes, d.full = d.indexes[:0], false
+	d.dropTable()
+}
+
+func (d *dictionary) dropTable() {
 	if d.table != nil {
 		tables[bits.Len(uint(d.table.Cap()))].Put(d.table)
 		d.table = nil
 	}
+}
+
+// reserve makes room for n more entries. A table that grew by itself would allocate at each step.
+func (d *dictionary) reserve(n int) {
+	const growth = 3
+	count := d.entries.Len()
+	if d.table != nil && float64(count+n) <= float64(d.table.Cap())*tableMaxLoad {
+		return
+	}
+	d.dropTable()
+	d.table = getTable(max(count+n, growth*count))
+	var numbers [probeBatch]int32
+	for from := 0; from < count; from += probeBatch {
+		keys := d.keys(&d.entries, from, min(from+probeBatch, count))
+		d.table.Probe(keys, numbers[:len(keys)])
+	}
+}
+
+// keys gives what stands for some values in the table, until the next call.
+func (d *dictionary) keys(values *rows.Column, from, to int) []int64 {
+	if values.Type != rows.String {
+		return values.Ints[from:to]
+	}
+	d.hashes = d.hashes[:0]
+	for i := from; i < to; i++ {
+		d.hashes = append(d.hashes, int64(xxh3.Hash(values.Bytes(i))))
+	}
+	return d.hashes
 }
 
 // bitWidth is the size of an index.
@@ -60,7 +92,7 @@ func (d *dictionary) index(values *rows.Column, firstPage bool, limitBytes int) 
 		return false
 	}
 	if d.table == nil {
-		d.table = getTable(values.Len())
+		d.reserve(values.Len())
 	}
 	for n := values.Len(); len(d.indexes) < n; {
 		// Every entry occurs in the first page, so its index is spelled out at least once.
@@ -69,15 +101,12 @@ func (d *dictionary) index(values *rows.Column, firstPage bool, limitBytes int) 
 		}
 		from := len(d.indexes)
 		indexes := extend(&d.indexes, min(n-from, probeBatch))
-		if values.Type == rows.String {
-			d.hashes = d.hashes[:0]
-			for i := range indexes {
-				d.hashes = append(d.hashes, int64(xxh3.Hash(values.Bytes(from+i))))
-			}
-			d.table.Probe(d.hashes, indexes)
+		d.reserve(len(indexes))
+		keys := d.keys(values, from, from+len(indexes))
+		if added := d.table.Probe(keys, indexes); values.Type == rows.String {
 			d.full = !d.addStrings(values, from, indexes, limitBytes)
-		} else if ints := values.Ints[from : from+len(indexes)]; d.table.Probe(ints, indexes) > 0 {
-			d.addInts(ints, indexes)
+		} else if added > 0 {
+			d.addInts(keys, indexes)
 			d.full = plainBytes(&d.entries) > limitBytes
 		}
 		if d.full {

@@ -160,11 +160,15 @@ func (l *locator) scanKeys(split formats.Split) error {
 		return err
 	}
 	for _, f := range slices.Concat(split.Runs...) {
-		if l.how.By != formats.KeyScan && l.keysWithin(f.MinKey, f.MaxKey) == 0 {
-			continue
-		}
 		found := &marks{changes: l.changes}
-		if err := l.locateIn(f, deletes, found); err != nil {
+		locate := func() error { return l.locateIn(f, deletes, found) }
+		switch {
+		case l.keysWithin(f.MinKey, f.MaxKey) > 0:
+			err = locate()
+		case l.how.By == formats.KeyScan:
+			err = l.dryRun(locate) // an engine's join reads these keys too, and finds none
+		}
+		if err != nil {
 			return err
 		}
 		l.hits = found.appendTo(l.hits, f)

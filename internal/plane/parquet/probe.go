@@ -57,18 +57,25 @@ func (l *locator) chargeBloom(f *formats.File, hit bool) error {
 
 // charge pays for opening a file and reading some columns of it, and reads no row.
 func (p *Plane) charge(f *formats.File, columns []int) error {
-	p.dry = true
-	defer func() { p.dry = false }()
-	file, err := p.open(f, p.work)
-	if err != nil {
-		return err
-	}
-	defer file.close()
-	for group := 0; group < len(file.Groups) && columns != nil; group++ {
-		if _, err := file.group(group, p.encoding.FileColumns(columns)); err != nil {
+	return p.dryRun(func() error {
+		file, err := p.open(f, p.work)
+		if err != nil {
 			return err
 		}
-		p.work.MergeRows += file.Groups[group].Rows
-	}
-	return nil
+		defer file.close()
+		for group := 0; group < len(file.Groups) && columns != nil; group++ {
+			if _, err := file.group(group, p.encoding.FileColumns(columns)); err != nil {
+				return err
+			}
+			p.work.MergeRows += file.Groups[group].Rows
+		}
+		return nil
+	})
+}
+
+// dryRun pays for some work in full, while every file seems empty to it.
+func (p *Plane) dryRun(work func() error) error {
+	p.dry = true
+	defer func() { p.dry = false }()
+	return work()
 }
