@@ -34,6 +34,7 @@ func runCommand() *cobra.Command {
 		Example: `  wabench run hot-keys --systems paimon,dv
   wabench run orders.toml --set phases.steady.commit_every=5min --out out/five
   wabench run orders.toml --set sweep.table.file_size=64MB,128MB --seeds 3`,
+		PreRun: collectAt(runGCPercent),
 	}
 	f.attach(cmd)
 	flags := cmd.Flags()

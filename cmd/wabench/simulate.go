@@ -1,11 +1,6 @@
 package main
 
-import (
-	"os"
-	"runtime/debug"
-
-	"github.com/spf13/cobra"
-)
+import "github.com/spf13/cobra"
 
 func simulateCommand() *cobra.Command {
 	f := runFlags{simulate: true}
@@ -16,15 +11,8 @@ func simulateCommand() *cobra.Command {
 It writes no table and times no read, and every figure is an estimate. The default is ` + defaultScenario + ".",
 		Example: `  wabench simulate fact-1b
   wabench simulate orders.toml --set table.rows=5B`,
-		PreRun: func(*cobra.Command, []string) { collectLessOften() },
+		PreRun: collectAt(simulateGCPercent),
 	}
 	f.attach(cmd)
 	return cmd
-}
-
-// collectLessOften trades memory for time. A simulation keeps little, and makes garbage fast.
-func collectLessOften() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
 }

@@ -31,8 +31,10 @@ type shuffled struct {
 func (p *Plane) writeShuffled(all stream, r *roller) (files []*formats.File, err error) {
 	s := &shuffle{p: p, key: p.fileColumn(rows.KeyColumn), tasks: make([]shuffled, r.out.Tasks), spill: spill{fields: r.format.Fields}}
 	for i := range s.tasks {
-		s.tasks[i].cols = p.newColumns(p.encoding.Sources)
-		defer recycle(s.tasks[i].cols)
+		for _, field := range p.encoding.Data.Fields {
+			s.tasks[i].cols = append(s.tasks[i].cols, shuffleBuffers.get(field.Type))
+		}
+		defer shuffleBuffers.put(s.tasks[i].cols)
 	}
 	defer s.spill.remove()
 	if err := drain(all, s.add); err != nil {

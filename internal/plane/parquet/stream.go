@@ -3,7 +3,6 @@ package parquet
 import (
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -117,48 +116,6 @@ func (p *Plane) openRun(files []*formats.File, sel selection, deletes *loadedDel
 	return &concat{n: len(files), open: func(i int) (stream, error) {
 		return p.openScan(files[i], sel, deletes, keyed)
 	}}
-}
-
-// Thousands of small files are read in a run, so chunk buffers are reused.
-var intColumns, stringColumns sync.Pool
-
-func poolOf(t rows.Type) *sync.Pool {
-	if t == rows.String {
-		return &stringColumns
-	}
-	return &intColumns
-}
-
-func newColumn(t rows.Type) rows.Column {
-	c, ok := poolOf(t).Get().(*rows.Column)
-	if !ok {
-		return rows.Column{Type: t}
-	}
-	c.Reset()
-	c.Type = t
-	return *c
-}
-
-// newColumns returns empty buffers for columns of a data file. Recycle them after use.
-func (p *Plane) newColumns(columns []int) []rows.Column {
-	cols := make([]rows.Column, len(columns))
-	for i, column := range columns {
-		switch {
-		case column >= 0:
-			cols[i] = newColumn(p.schema.Fields[column].Type)
-		case column == changeType:
-			cols[i] = newColumn(rows.String)
-		default:
-			cols[i] = newColumn(p.encoding.Data.Fields[p.fileColumn(column)].Type)
-		}
-	}
-	return cols
-}
-
-func recycle(cols []rows.Column) {
-	for _, c := range cols {
-		poolOf(c.Type).Put(&c)
-	}
 }
 
 // notStored is the fileColumn of a partition column that the format keeps only in its metadata.
