@@ -28,13 +28,3 @@ func TruncateBounds(lower, upper formats.Key) (formats.Key, formats.Key) {
 	}
 	return lower, upper
 }
-
-// TruncateStats returns a copy of column statistics with their bounds truncated.
-func TruncateStats(columns []formats.ColumnStats) []formats.ColumnStats {
-	truncated := make([]formats.ColumnStats, len(columns))
-	for i, c := range columns {
-		c.Min, c.Max = TruncateBounds(c.Min, c.Max)
-		truncated[i] = c
-	}
-	return truncated
-}

@@ -61,16 +61,6 @@ func (w *Writer) Append(record any) (err error) {
 	if w.block, err = w.header.Schema.AppendEncode(w.block, record); err != nil {
 		return err
 	}
-	return w.appended()
-}
-
-// AppendEncoded adds one record that the header's schema has already encoded.
-func (w *Writer) AppendEncoded(record []byte) error {
-	w.block = append(w.block, record...)
-	return w.appended()
-}
-
-func (w *Writer) appended() error {
 	if w.records++; len(w.block) < blockBytes {
 		return nil
 	}
