@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/metrics"
 	"strings"
 	"testing"
 
@@ -69,5 +70,8 @@ func BenchmarkFitAGigabyte(b *testing.B) {
 		}
 	}
 	b.ReportMetric(float64(sizeBytes)/(1<<30), "GiB")
-	reportPeak(b)
+	// The runtime never unmaps memory, so this is the most that the process has had.
+	mapped := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
+	metrics.Read(mapped)
+	b.ReportMetric(float64(mapped[0].Value.Uint64())/(1<<20), "peak-MiB")
 }
