@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/wabench/wabench/internal/metrics"
+	"github.com/wabench/wabench/internal/prose"
 	"github.com/wabench/wabench/internal/spread"
 	"github.com/wabench/wabench/reports/internal/chart"
 	"github.com/wabench/wabench/simulator"
@@ -46,7 +47,7 @@ type gallery struct {
 }
 
 func (g gallery) subject(label string) chart.Subject {
-	return chart.Subject{Name: printable(label), Pen: g.pens[label]}
+	return chart.Subject{Name: prose.Printable(label), Pen: g.pens[label]}
 }
 
 // timeline describes a chart of one series over time.
@@ -200,7 +201,7 @@ func (g gallery) timeline(t timeline, source func(simulator.SystemRun) seriesSet
 	}
 	for _, span := range r.Phases {
 		lines.Phases = append(lines.Phases, chart.Phase{
-			Name: printable(span.Name), StartSeconds: span.StartSeconds, EndSeconds: span.EndSeconds,
+			Name: prose.Printable(span.Name), StartSeconds: span.StartSeconds, EndSeconds: span.EndSeconds,
 			Recurring: span.Recurring,
 		})
 	}
@@ -209,11 +210,11 @@ func (g gallery) timeline(t timeline, source func(simulator.SystemRun) seriesSet
 }
 
 func (gallery) picture(name, title, caption, subtitle string, body chart.Body) *picture {
-	return &picture{name: name, caption: caption, figure: chart.Figure{Title: printable(title), Subtitle: subtitle, Body: body}}
+	return &picture{name: name, caption: caption, figure: chart.Figure{Title: prose.Printable(title), Subtitle: subtitle, Body: body}}
 }
 
 func (g gallery) quantity(name, metric string) chart.Quantity {
-	return chart.Quantity{Name: printable(name), Unit: define(g.r, metric).Unit}
+	return chart.Quantity{Name: prose.Printable(name), Unit: define(g.r, metric).Unit}
 }
 
 var withErrorBars = "Means of %d seeds, with " + strings.ReplaceAll(percent(spread.Confidence), "%", "%%") + " intervals."
@@ -250,7 +251,7 @@ func subtitle(r *simulator.Result, metric, ofSeeds string) string {
 	if !r.Complete {
 		sentences = append(sentences, incomplete)
 	}
-	return printable(strings.Join(sentences, " "))
+	return prose.Printable(strings.Join(sentences, " "))
 }
 
 func render(ctx context.Context, charts []*picture) error {

@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/wabench/wabench/internal/gate"
+	"github.com/wabench/wabench/internal/prose"
 	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
 )
@@ -64,7 +65,7 @@ func decodeResult(data []byte) (*simulator.Result, error) {
 	readScenario(r, saved.Scenario)
 	restoreDefinitions(r)
 	if err := cmp.Or(checkRuns(r), checkNulls(data)); err != nil {
-		return nil, fmt.Errorf("is damaged: %s", printable(err.Error()))
+		return nil, fmt.Errorf("is damaged: %s", prose.Printable(err.Error()))
 	}
 	return r, nil
 }
@@ -109,10 +110,10 @@ func readScenario(r *simulator.Result, data []byte) {
 		}
 		first, ok := errors.AsType[*scenarios.Error](err)
 		if !ok || !strings.HasPrefix(first.Message, "unknown key") || !dropKey(doc, strings.Split(first.Key, ".")) {
-			r.Warnings = append(r.Warnings, "the result's scenario is left out, because this build cannot read it: "+printable(err.Error()))
+			r.Warnings = append(r.Warnings, "the result's scenario is left out, because this build cannot read it: "+prose.Printable(err.Error()))
 			return
 		}
-		r.Warnings = append(r.Warnings, "the result's scenario has a key that this build does not know: "+printable(first.Key))
+		r.Warnings = append(r.Warnings, "the result's scenario has a key that this build does not know: "+prose.Printable(first.Key))
 		data, _ = json.Marshal(doc) // It came from JSON.
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wabench/wabench/internal/prose"
 	"github.com/wabench/wabench/internal/units"
 	"github.com/wabench/wabench/reports/internal/chart"
 	"github.com/wabench/wabench/simulator"
@@ -100,14 +101,14 @@ func (g gallery) sweep() (charts []*picture) {
 
 func printables(texts []string) (clean []string) {
 	for _, text := range texts {
-		clean = append(clean, printable(text))
+		clean = append(clean, prose.Printable(text))
 	}
 	return clean
 }
 
 func (g gallery) curves(goal goal, axis simulator.Axis, line []contest) *picture {
 	plot := chart.Curves{
-		Quantity: g.quantity(goal.long, goal.metric), Key: printable(axis.Path), Settings: printables(axis.Values), Numbers: axis.Numbers,
+		Quantity: g.quantity(goal.long, goal.metric), Key: prose.Printable(axis.Path), Settings: printables(axis.Values), Numbers: axis.Numbers,
 	}
 	shown := g.standings(goal.gauge)
 	if !slices.ContainsFunc(shown, func(s standing) bool { return s.Mean > 0 }) {
@@ -128,7 +129,7 @@ func (g gallery) curves(goal goal, axis simulator.Axis, line []contest) *picture
 	if goal.verb != "" && len(shown) > 1 {
 		for _, reign := range reignsOf(goal, line) {
 			plot.Reigns = append(plot.Reigns, chart.Reign{
-				Name: printable(reign.name()), Curve: slices.Index(labelsOf(shown), reign.labels[0]), First: reign.first, Last: reign.last,
+				Name: prose.Printable(reign.name()), Curve: slices.Index(labelsOf(shown), reign.labels[0]), First: reign.first, Last: reign.last,
 			})
 		}
 		if len(plot.Reigns) > 1 {
@@ -160,7 +161,7 @@ func (g gallery) winners(goal goal, down, across simulator.Axis, contests []cont
 	}
 	plot := chart.Map{
 		Quantity: g.quantity(goal.long, goal.metric),
-		XKey:     printable(across.Path), Xs: printables(across.Values), YKey: printable(down.Path), Ys: printables(down.Values),
+		XKey:     prose.Printable(across.Path), Xs: printables(across.Values), YKey: prose.Printable(down.Path), Ys: printables(down.Values),
 	}
 	for _, y := range down.Values {
 		var cells []chart.Cell

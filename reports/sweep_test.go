@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wabench/wabench/internal/prose"
 	"github.com/wabench/wabench/simulator"
 )
 
@@ -143,7 +144,7 @@ func TestSweepTextStaysText(t *testing.T) {
 			}
 		}
 		for line := range strings.Lines(tableText(t, r)) {
-			if cells.StringWidth(line) > terminalWidth || strings.Contains(line, "\x1b") {
+			if prose.Cells.StringWidth(line) > prose.Width || strings.Contains(line, "\x1b") {
 				t.Errorf("the table holds %q", line)
 			}
 		}

@@ -2,17 +2,14 @@ package reports
 
 import (
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/mattn/go-runewidth"
-
+	"github.com/wabench/wabench/internal/prose"
 	"github.com/wabench/wabench/simulator"
 )
 
 const (
-	terminalWidth = 100
 	// maxLabelWidth is where a label or a table's title wraps.
 	maxLabelWidth = 32
 	// minCellWidth fits "estimated", and so lines up most columns from one table to the next.
@@ -21,9 +18,6 @@ const (
 	maxCellWidth = 24
 	cellGap      = 2
 )
-
-// cells measures text the same way in every locale.
-var cells = &runewidth.Condition{StrictEmojiNeutral: true}
 
 // Table writes the summary for a terminal: plain text of at most 100 columns, with the verdict,
 // the figures, the checks and the notes. It leaves out the result's warnings, which belong on
@@ -70,12 +64,7 @@ type terminal struct{ strings.Builder }
 
 func (t *terminal) line(s string) { t.WriteString(strings.TrimRight(s, " ") + "\n") }
 
-func (t *terminal) paragraph(bullet, text string) {
-	for _, line := range wrap(text, terminalWidth-len(bullet)) {
-		t.line(bullet + line)
-		bullet = strings.Repeat(" ", len(bullet))
-	}
-}
+func (t *terminal) paragraph(bullet, text string) { t.WriteString(prose.Paragraph(bullet, text)) }
 
 func (t *terminal) list(bullet string, items []string) {
 	for _, item := range items {
@@ -86,9 +75,9 @@ func (t *terminal) list(bullet string, items []string) {
 func (t *terminal) tables(tables []table) {
 	labelWidth := 0
 	for _, tab := range tables {
-		labelWidth = max(labelWidth, cells.StringWidth(printable(tab.Title)))
+		labelWidth = max(labelWidth, prose.Cells.StringWidth(prose.Printable(tab.Title)))
 		for _, r := range tab.Rows {
-			labelWidth = max(labelWidth, cells.StringWidth(printable(r.Label)))
+			labelWidth = max(labelWidth, prose.Cells.StringWidth(prose.Printable(r.Label)))
 		}
 	}
 	for _, tab := range tables {
@@ -104,11 +93,11 @@ type strip struct {
 }
 
 func newStrip(h heading, texts []string) strip {
-	s := strip{left: h.Words, cells: [][]string{append(wrap(h.Title, maxCellWidth), wrap(h.Basis, maxCellWidth)...)}}
+	s := strip{left: h.Words, cells: [][]string{append(prose.Wrap(h.Title, maxCellWidth), prose.Wrap(h.Basis, maxCellWidth)...)}}
 	// Means line up if their margins take the same room.
 	margin := func(text string) int {
 		if at := strings.Index(text, plusMinus); at >= 0 {
-			return cells.StringWidth(text[at:])
+			return prose.Cells.StringWidth(text[at:])
 		}
 		return 0
 	}
@@ -118,26 +107,26 @@ func newStrip(h heading, texts []string) strip {
 	}
 	for _, text := range texts {
 		if h.Words {
-			s.cells = append(s.cells, wrap(text, maxCellWidth))
+			s.cells = append(s.cells, prose.Wrap(text, maxCellWidth))
 		} else {
 			s.cells = append(s.cells, []string{text + strings.Repeat(" ", widest-margin(text))})
 		}
 	}
 	s.width = minCellWidth
 	for _, line := range slices.Concat(s.cells...) {
-		s.width = max(s.width, cells.StringWidth(line))
+		s.width = max(s.width, prose.Cells.StringWidth(line))
 	}
 	return s
 }
 
 // table writes as many columns as fit, and then the rest in the same way.
 func (t *terminal) table(tab table, labelWidth int) {
-	labels := strip{width: labelWidth, left: true, cells: [][]string{wrap(tab.Title, labelWidth)}}
+	labels := strip{width: labelWidth, left: true, cells: [][]string{prose.Wrap(tab.Title, labelWidth)}}
 	for _, r := range tab.Rows {
 		if r.Minor {
 			labels.cells = append(labels.cells, []string{"  " + r.Label})
 		} else {
-			labels.cells = append(labels.cells, wrap(r.Label, labelWidth))
+			labels.cells = append(labels.cells, prose.Wrap(r.Label, labelWidth))
 		}
 	}
 	strips, used := []strip{labels}, labelWidth
@@ -147,7 +136,7 @@ func (t *terminal) table(tab table, labelWidth int) {
 			texts = append(texts, r.Cells[i])
 		}
 		s := newStrip(h, texts)
-		if used+cellGap+s.width > terminalWidth {
+		if used+cellGap+s.width > prose.Width {
 			t.strips(strips)
 			strips, used = []strip{labels}, labelWidth
 		}
@@ -166,32 +155,16 @@ func (t *terminal) strips(strips []strip) {
 		for i := range height {
 			var parts []string
 			for _, s := range strips {
-				text, fill := "", cells.FillLeft
+				text, fill := "", prose.Cells.FillLeft
 				if i < len(s.cells[row]) {
 					text = s.cells[row][i]
 				}
 				if s.left {
-					fill = cells.FillRight
+					fill = prose.Cells.FillRight
 				}
 				parts = append(parts, fill(text, s.width))
 			}
 			t.line(strings.Join(parts, strings.Repeat(" ", cellGap)))
 		}
 	}
-}
-
-// unbroken matches a word, or a figure with its unit.
-var unbroken = regexp.MustCompile(`\S*\d (?:[KMGTP]?B|[µm]?s|min|h|d)\b\S*|\S+`)
-
-// wrap breaks text between words, and inside a word that is wider than a line.
-func wrap(text string, width int) []string {
-	var lines []string
-	for _, word := range unbroken.FindAllString(printable(text), -1) {
-		if last := len(lines) - 1; last >= 0 && cells.StringWidth(lines[last]+" "+word) <= width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, strings.Split(cells.Wrap(word, width), "\n")...)
-		}
-	}
-	return lines
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wabench/wabench/internal/prose"
 	"github.com/wabench/wabench/simulator"
 )
 
@@ -64,7 +65,7 @@ func TestTableWrapsWithoutLoss(t *testing.T) {
 	}
 	text := tableText(t, r)
 	for line := range strings.Lines(text) {
-		if width := cells.StringWidth(line); width > terminalWidth {
+		if width := prose.Cells.StringWidth(line); width > prose.Width {
 			t.Errorf("%d columns: %s", width, line)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/wabench/wabench/internal/metrics"
 	"github.com/wabench/wabench/internal/spread"
@@ -173,16 +172,6 @@ func failure(c simulator.CheckResult, unit string) string {
 	}
 	value, limit := units.TellApart(c.Value, c.Limit, unit)
 	return "got " + value + ", limit " + limit
-}
-
-// printable blanks out what would steer a terminal or make an SVG file invalid.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return ' '
-	}, s)
 }
 
 // percent never rounds a part down to nothing.

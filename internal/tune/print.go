@@ -10,6 +10,7 @@ import (
 
 	"github.com/wabench/wabench/internal/markdown"
 	"github.com/wabench/wabench/internal/outdir"
+	"github.com/wabench/wabench/internal/prose"
 	"github.com/wabench/wabench/internal/units"
 )
 
@@ -48,7 +49,7 @@ func Table(w io.Writer, r *Result) error {
 			fmt.Fprintf(&b, "== %s: %s ==\n%s\n", s.Label, script.Engine, script.Text())
 		}
 	}
-	b.WriteString(wrap("", r.title()))
+	b.WriteString(prose.Paragraph("", r.title()))
 	for _, rows := range r.tables() {
 		b.WriteString("\n")
 		columns := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
@@ -60,40 +61,19 @@ func Table(w io.Writer, r *Result) error {
 		}
 	}
 	for _, s := range r.Systems {
-		b.WriteString("\n" + wrap("", s.Label+": "+r.verdict(s)))
+		b.WriteString("\n" + prose.Paragraph("", s.Label+": "+r.verdict(s)))
 		for _, change := range s.changes() {
-			b.WriteString(wrap("  - ", change))
+			b.WriteString(prose.Paragraph("  - ", change))
 		}
 		for _, note := range s.Notes {
-			b.WriteString(wrap("  ? ", note))
+			b.WriteString(prose.Paragraph("  ? ", note))
 		}
 	}
 	for _, paragraph := range append(slices.Clone(r.Notes), r.key()) {
-		b.WriteString("\n" + wrap("", paragraph))
+		b.WriteString("\n" + prose.Paragraph("", paragraph))
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
-}
-
-// wrap breaks a paragraph at 100 columns, but not between a figure and its unit.
-func wrap(bullet, text string) string {
-	var words []string
-	for _, word := range strings.Fields(text) {
-		if last := len(words) - 1; last >= 0 && strings.ContainsAny(words[last][len(words[last])-1:], "0123456789") && len(word) <= 4 {
-			words[last] += " " + word
-		} else {
-			words = append(words, word)
-		}
-	}
-	lines := []string{bullet + words[0]}
-	for _, word := range words[1:] {
-		if last := len(lines) - 1; len(lines[last])+1+len(word) <= 100 {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, strings.Repeat(" ", len(bullet))+word)
-		}
-	}
-	return strings.Join(lines, "\n") + "\n"
 }
 
 // Markdown writes the result for a pull request or a design document.
