@@ -1,0 +1,88 @@
+package simulator
+
+import (
+	"maps"
+	"runtime"
+	"runtime/debug"
+	"slices"
+
+	"github.com/wabench/wabench/internal/metrics"
+	"github.com/wabench/wabench/internal/version"
+	"github.com/wabench/wabench/scenarios"
+)
+
+// Preview returns all that is known before a run: the warnings, each system's options, and the
+// workload's planned size in the metrics changes, commits and row_bytes. It is not Complete.
+func (l *Lab) Preview() *Result {
+	if l.study != nil {
+		return l.study.preview()
+	}
+	r := &Result{
+		Version: resultVersion, Mode: "run", Versions: versions(), Scenario: l.shownScenario(),
+		Warnings: append([]string{}, l.warnings...), Notes: append([]string{}, l.notes...),
+		Checks: []CheckResult{}, Definitions: map[string]Definition{},
+	}
+	for _, m := range l.metrics() {
+		if l.options.Simulate {
+			if m.Basis == metrics.Timed {
+				continue
+			}
+			r.Mode, m.Basis = "simulate", metrics.Estimated
+		}
+		r.Definitions[m.Name] = Definition{Unit: m.Unit, Basis: m.Basis, Better: m.Better, Description: m.Description}
+	}
+	for _, span := range l.timeline.Spans {
+		r.Phases = append(r.Phases, Span{l.scenario.Phases[span.Phase].Name, span.Start.Seconds(), span.End.Seconds(), span.Recurring})
+	}
+	for _, e := range l.entries {
+		r.Runs = append(r.Runs, SystemRun{
+			System: e.system.Name, Label: e.Label, Follows: e.system.Follows, Validated: e.system.ValidatedAs(e.parts), Seed: l.scenario.Seed,
+			Point: map[string]any{}, Options: maps.Clone(e.parts.Options), Series: map[string]Series{}, Reads: []ReadRun{},
+			Metrics: map[string]float64{
+				"changes": l.plannedChanges(), "commits": float64(len(l.timeline.Join(e.CommitEvery))), "row_bytes": l.sizes.RowBytes,
+				"load_rows": float64(l.table.Rows),
+			},
+		})
+	}
+	return r
+}
+
+// shownScenario is the scenario without the values of options that the lab knows nothing about.
+func (l *Lab) shownScenario() *scenarios.Scenario {
+	s := *l.scenario
+	s.Systems = slices.Clone(s.Systems)
+	for i, e := range l.entries {
+		s.Systems[i].Options = maps.Clone(e.Options)
+		for _, name := range e.parts.Withheld {
+			s.Systems[i].Options[name] = "(not modelled)"
+		}
+	}
+	return &s
+}
+
+func (l *Lab) metrics() []metrics.Metric {
+	var reads []string
+	for _, read := range l.scenario.Reads {
+		reads = append(reads, read.Name)
+	}
+	return metrics.All(reads)
+}
+
+// shapingModules decide how many bytes a file takes.
+var shapingModules = map[string]string{
+	"github.com/parquet-go/parquet-go":    "parquet-go",
+	"github.com/klauspost/compress":       "compress",
+	"github.com/RoaringBitmap/roaring/v2": "roaring",
+}
+
+func versions() map[string]string {
+	v := map[string]string{"wabench": version.String(), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, dep := range info.Deps {
+			if name, ok := shapingModules[dep.Path]; ok {
+				v[name] = dep.Version
+			}
+		}
+	}
+	return v
+}

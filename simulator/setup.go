@@ -1,0 +1,129 @@
+package simulator
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/wabench/wabench/internal/plane/sizing"
+	"github.com/wabench/wabench/internal/suggest"
+	"github.com/wabench/wabench/internal/systems"
+	"github.com/wabench/wabench/internal/timeline"
+	"github.com/wabench/wabench/scenarios"
+)
+
+func newLab(s *scenarios.Scenario, options Options, referenceRows int) (*Lab, error) {
+	known, err := knownSystems(options.Plugins)
+	if err = errors.Join(err, checkStore(options)); err != nil {
+		return nil, err
+	}
+	if err := screen(s, options, known); err != nil {
+		return nil, err
+	}
+	lab := &Lab{scenario: s, options: options}
+	if s.Table.Key != nil {
+		err = lab.readTrace()
+	} else {
+		err = lab.layOut(referenceRows)
+	}
+	if err != nil {
+		return nil, err
+	}
+	errs := lab.checkSize()
+	for i, entry := range s.Systems {
+		errs = append(errs, lab.addSystem(known, strconv.Itoa(i), entry)...)
+	}
+	if errs == nil {
+		errs = append(errs, lab.checkFiles())
+	}
+	if len(lab.entries) == len(s.Systems) {
+		errs = append(errs, lab.parseChecks()...)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	lab.notes = append(lab.notes, "Cost counts busy worker time only, and the storage that this run reached")
+	return lab, nil
+}
+
+// layOut gives a seeded workload its rows' size and its commits.
+func (l *Lab) layOut(referenceRows int) error {
+	s := l.scenario
+	if err := l.measureRows(referenceRows); err != nil {
+		return err
+	}
+	// Millions of commits take seconds to lay out.
+	if errs := l.checkVolume(volumeOf(s.Phases, l.sizes.RowBytes)); errs != nil {
+		return errors.Join(errs...)
+	}
+	l.timeline = timeline.New(s.Phases, l.sizes.RowBytes)
+	l.sample = l.options.references.sample(l.table, s.Phases, sizing.SampleRows(l.table, float64(s.Table.Rows)+l.plannedChanges()))
+	return nil
+}
+
+func knownSystems(plugins []Plugin) ([]systems.System, error) {
+	known := slices.Clone(systems.All)
+	for _, p := range plugins {
+		base, ok := systems.Find(systems.All, p.Base)
+		if !ok {
+			return nil, fmt.Errorf("plug-in %q: unknown base %q%s", p.Name, p.Base, suggest.Hint(p.Base, systems.Names(systems.All)))
+		}
+		if _, taken := systems.Find(known, p.Name); taken || p.Name == "" || p.Strategy == nil {
+			return nil, fmt.Errorf("plug-in %q needs a strategy and a name of its own", p.Name)
+		}
+		known = append(known, base.Lend(p.Name, p.Strategy, p.Compactor))
+	}
+	return known, nil
+}
+
+func (l *Lab) addSystem(known []systems.System, index string, given scenarios.System) (errs []error) {
+	s := l.scenario
+	at := func(path ...string) []string { return append([]string{"systems", index}, path...) }
+	system, _ := systems.Find(known, given.Use) // screen has found it
+	var traceKeyBytes int64
+	if l.trace != nil {
+		traceKeyBytes = l.trace.SortedKeyBytes
+	}
+	parts, problems := system.Build(systems.Context{
+		Schema: l.schema, Table: l.table, RowBytes: l.sizes.RowBytes, Writers: s.Environment.Writers, TraceKeyBytes: traceKeyBytes,
+		OnS3: s.Environment.Profile != "local", Simulate: l.options.Simulate,
+		Follows: slices.ContainsFunc(s.Reads, func(r scenarios.Read) bool { return r.Kind == "incremental" }),
+		Retain:  *inherit(given.Maintenance, s.Maintenance).Retain,
+
+		CommitEvery: l.timeline.End / time.Duration(max(len(l.timeline.Join(given.CommitEvery)), 1)),
+	}, given.Options)
+	for _, p := range problems {
+		errs = append(errs, s.Errorf(at("options", p.Option), "%s", p.Message))
+	}
+	if parts == nil {
+		return errs
+	}
+	l.entries = append(l.entries, entry{given, system, parts})
+
+	var ignored []error
+	for _, p := range parts.Unmodelled {
+		ignored = append(ignored, s.Errorf(at("options", p.Option), "%s", p.Message))
+	}
+	own := given.Maintenance
+	if parts.Timing != systems.Scheduled && (own.CompactEvery != nil || own.Concurrent != nil) {
+		ignored = append(ignored, s.Errorf(at("maintenance"), "%s compacts beside its writer, so its compact_every and concurrent have no effect", system.Name))
+	}
+	if parts.ExpiresItself && own.ExpireEvery != nil {
+		ignored = append(ignored, s.Errorf(at("maintenance"), "%s expires snapshots at every commit, so its expire_every has no effect", system.Name))
+	}
+	for _, note := range parts.Notes {
+		l.notes = append(l.notes, given.Label+": "+note)
+	}
+	if parts.Unvalidated != "" && system.Validated() != "" {
+		l.notes = append(l.notes, given.Label+": not validated, since "+parts.Unvalidated)
+	}
+	if l.options.Strict {
+		return ignored
+	}
+	for _, warning := range ignored {
+		l.warnings = append(l.warnings, warning.Error())
+	}
+	return nil
+}
