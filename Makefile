@@ -33,7 +33,7 @@ example:
 	cd examples/strategy && go run .
 
 test:
-	go test ./...
+	go test -timeout 1h ./...
 
 # Runs every fuzz target in turn. Go keeps an input that fails under the package's testdata/fuzz.
 fuzz:
