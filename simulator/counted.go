@@ -16,8 +16,8 @@ import (
 	"github.com/wabench/wabench/internal/rows"
 	"github.com/wabench/wabench/internal/store"
 	"github.com/wabench/wabench/internal/timeline"
+	"github.com/wabench/wabench/internal/workloads"
 	"github.com/wabench/wabench/scenarios"
-	"github.com/wabench/wabench/workloads"
 )
 
 // countedFiles is the row work of a simulated table.

@@ -11,7 +11,7 @@ import (
 	"github.com/wabench/wabench/internal/rows"
 	"github.com/wabench/wabench/internal/store"
 	"github.com/wabench/wabench/internal/systems"
-	"github.com/wabench/wabench/workloads"
+	"github.com/wabench/wabench/internal/workloads"
 )
 
 const followed = `

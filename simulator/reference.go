@@ -7,8 +7,8 @@ import (
 	"github.com/wabench/wabench/internal/rows"
 	"github.com/wabench/wabench/internal/rowsize"
 	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/workloads"
 	"github.com/wabench/wabench/scenarios"
-	"github.com/wabench/wabench/workloads"
 )
 
 // referenceSeed is fixed, so that row_bytes is one value for a scenario.

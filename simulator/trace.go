@@ -11,8 +11,8 @@ import (
 	"github.com/wabench/wabench/internal/rowsize"
 	"github.com/wabench/wabench/internal/suggest"
 	"github.com/wabench/wabench/internal/timeline"
+	"github.com/wabench/wabench/internal/workloads"
 	"github.com/wabench/wabench/scenarios"
-	"github.com/wabench/wabench/workloads"
 )
 
 // stream is where real rows come from: a seed, or a user's files.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/wabench/wabench/internal/rows"
 	"github.com/wabench/wabench/internal/timeline"
+	"github.com/wabench/wabench/internal/workloads"
 	"github.com/wabench/wabench/scenarios"
-	"github.com/wabench/wabench/workloads"
 )
 
 var orders = scenarios.Table{Rows: 20_000, Keys: "ordered", Columns: []scenarios.Column{{Name: "n", Type: "bigint"}}}

@@ -8,8 +8,8 @@ import (
 	"github.com/wabench/wabench/internal/rows"
 	"github.com/wabench/wabench/internal/rowsize"
 	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/workloads"
 	"github.com/wabench/wabench/scenarios"
-	"github.com/wabench/wabench/workloads"
 )
 
 // The sample of whole rows ends at the first of these.

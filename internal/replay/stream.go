@@ -13,8 +13,8 @@ import (
 	"github.com/wabench/wabench/internal/rows"
 	"github.com/wabench/wabench/internal/selectivity"
 	"github.com/wabench/wabench/internal/timeline"
+	"github.com/wabench/wabench/internal/workloads"
 	"github.com/wabench/wabench/scenarios"
-	"github.com/wabench/wabench/workloads"
 )
 
 // Stream is one replay. It must be closed.

@@ -21,9 +21,9 @@ import (
 	"github.com/wabench/wabench/internal/rows"
 	"github.com/wabench/wabench/internal/suggest"
 	"github.com/wabench/wabench/internal/timeline"
+	"github.com/wabench/wabench/internal/workloads"
 	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
-	"github.com/wabench/wabench/workloads"
 )
 
 // Options are the choices that are not part of a scenario. The caller checks their ranges.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/wabench/wabench/internal/rows"
 	"github.com/wabench/wabench/internal/timeline"
+	"github.com/wabench/wabench/internal/workloads"
 	"github.com/wabench/wabench/scenarios"
-	"github.com/wabench/wabench/workloads"
 )
 
 // Change is one row's. Its values are nil, or of the Go type that JSON would spell them by.

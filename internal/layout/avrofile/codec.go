@@ -25,8 +25,8 @@ const (
 	bzip    Codec = "bzip2"
 )
 
-// ErrCodec says that a file's blocks are in a codec that this package lacks.
-var ErrCodec = errors.New("unsupported Avro codec")
+// errCodec says that a file's blocks are in a codec that this package lacks.
+var errCodec = errors.New("unsupported Avro codec")
 
 // maxBlockBytes keeps a damaged file from taking all memory. Writers cut blocks at about 64 KB.
 const maxBlockBytes = 64 << 20
@@ -67,7 +67,7 @@ func (c Codec) compress(block []byte) ([]byte, error) {
 		defer zstdEncoders.Put(e)
 		return e.EncodeAll(block, nil), nil
 	}
-	return nil, fmt.Errorf("%w %q", ErrCodec, c)
+	return nil, fmt.Errorf("%w %q", errCodec, c)
 }
 
 func (c Codec) decompress(block []byte) ([]byte, error) {
@@ -88,7 +88,7 @@ func (c Codec) decompress(block []byte) ([]byte, error) {
 	case snappy:
 		return ocf.SnappyCodec().(ocf.BoundedDecompressor).DecompressBounded(block, maxBlockBytes)
 	}
-	return nil, fmt.Errorf("%w %q", ErrCodec, c)
+	return nil, fmt.Errorf("%w %q", errCodec, c)
 }
 
 func readBlock(r io.Reader, storedBytes int) ([]byte, error) {

@@ -11,9 +11,6 @@ import (
 	"github.com/twmb/avro"
 )
 
-// ErrNotAvro says that a file does not start as an Avro container does.
-var ErrNotAvro = errors.New("not an Avro file")
-
 // File is a container with its blocks decompressed. Blocks without a codec share the memory that
 // was given to [Read].
 type File struct {
@@ -32,7 +29,7 @@ type block struct {
 func Read(data []byte) (*File, error) {
 	rest, ok := bytes.CutPrefix(data, []byte(magic))
 	if !ok {
-		return nil, ErrNotAvro
+		return nil, errors.New("not an Avro file")
 	}
 	in, f := &input{rest: rest}, new(File)
 	if err := f.readHeader(in); err != nil {

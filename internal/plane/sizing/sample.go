@@ -14,8 +14,8 @@ import (
 	"github.com/wabench/wabench/internal/cohorts"
 	"github.com/wabench/wabench/internal/parquetfile"
 	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/workloads"
 	"github.com/wabench/wabench/scenarios"
-	"github.com/wabench/wabench/workloads"
 )
 
 // Sample is real rows of a table, and what has been measured on them. It is safe for concurrent use.
