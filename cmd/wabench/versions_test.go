@@ -113,7 +113,7 @@ func TestResultsOfEarlierVersionsOpenWhole(t *testing.T) {
 		for _, loss := range losses(t, saved, written) {
 			t.Errorf("%s: %s", path, loss)
 		}
-		if page, err := os.ReadFile(filepath.Join(out, "report.html")); err != nil || !bytes.Contains(page, []byte("<svg")) {
+		if page, err := os.ReadFile(filepath.Join(out, "report.html")); err != nil || !bytes.Contains(page, []byte(`<img alt="Chart: `)) {
 			t.Errorf("%s: the report has no chart: %v", path, err)
 		}
 		outputOf(t, exitDone, "compare", path, out)

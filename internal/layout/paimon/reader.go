@@ -34,6 +34,9 @@ type reader struct {
 	recent     *lists
 	partitions map[string]partition
 	spelling   spelling
+	// indexFiles has those that the changes read so far added or removed, and emptyIndex the last index manifest without any.
+	indexFiles map[string]bool
+	emptyIndex string
 
 	// A query needs no survey of the history, so it waits until something asks for it.
 	surveyed  bool
@@ -52,7 +55,7 @@ type snapshotFile struct {
 func Open(s *store.Store, task *ledger.Task) (layout.Reader, error) {
 	r := &reader{
 		store: s, task: task, work: task.Piece(ledger.Open), schemas: map[int64]*tableSchema{},
-		snapshots: map[int64]*snapshotFile{}, partitions: map[string]partition{},
+		snapshots: map[int64]*snapshotFile{}, partitions: map[string]partition{}, indexFiles: map[string]bool{},
 	}
 	ids, err := r.listIDs(schemaFolder, schemaPrefix)
 	if err != nil {

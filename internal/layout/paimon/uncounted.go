@@ -17,6 +17,7 @@ const (
 	noteEvolution  = "Data evolution is on: files that hold different columns of the same rows each count those rows."
 	noteIceberg    = "The Iceberg metadata that the table also keeps is not counted."
 	noteFormat     = "Manifests in %s cannot be read; only Avro ones can."
+	noteEmptyIndex = "%s is empty, although %s. If it was cut short, the figures are wrong."
 )
 
 // sideFolders hold what keeps files alive outside the main branch's snapshots.
@@ -28,7 +29,7 @@ var sideFolders = []struct{ folder, note string }{
 
 // Uncounted implements [layout.Reader].
 func (r *reader) Uncounted() []string {
-	if r.survey() != nil {
+	if r.survey() != nil || r.noteStrayIndexes() != nil {
 		r.uncounted.Add("The table's folders could not all be listed, so tags and branches may have gone unnoticed.")
 	}
 	return slices.Sorted(slices.Values(r.uncounted))
