@@ -1,8 +1,8 @@
 package simulator
 
 import (
-	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"testing"
@@ -15,10 +15,12 @@ import (
 )
 
 // floor is the least that rewriting or reading some files can cost: parquet-go's decoders, encoders
-// and zstd on their pages. It looks up no dictionary, builds none, and writes no header or footer.
+// and zstd on their pages, from the store and back to it. It looks up no dictionary, builds none, and
+// writes no header or footer.
 type floor struct {
-	b     *testing.B
-	files store.Memory
+	b              *testing.B
+	files, written store.Memory
+	out            io.Writer
 	// columns, unless nil, names the only ones to decode.
 	columns             []string
 	encodes             bool
@@ -34,9 +36,11 @@ func (f *floor) must(err error) {
 func (f *floor) time(files []*formats.File) time.Duration {
 	start := time.Now()
 	for _, desc := range files {
-		data, err := f.files.Get(desc.Path)
+		data, err := f.files.Open(desc.Path)
 		f.must(err)
-		file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+		f.out, err = f.written.Create(fmt.Sprint(len(f.written)))
+		f.must(err)
+		file, err := parquet.OpenFile(data, desc.SizeBytes, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 		f.must(err)
 		for _, group := range file.RowGroups() {
 			for i, chunk := range group.ColumnChunks() {
@@ -75,5 +79,7 @@ func (f *floor) encode(page parquet.Page) {
 	}
 	f.must(err)
 	f.compressed, err = parquet.Zstd.Encode(f.compressed, f.encoded)
+	f.must(err)
+	_, err = f.out.Write(f.compressed)
 	f.must(err)
 }

@@ -39,7 +39,7 @@ func newRace(b *testing.B) *race {
 
 // run runs a lab's only system.
 func (r *race) run(lab *Lab) *table {
-	r.files = store.Memory{}
+	r.files, r.written = store.Memory{}, store.Memory{}
 	t := newTable(lab, lab.entries[0], r.files, logicalLocation)
 	_, err := lab.run(r.b.Context(), []*table{t})
 	r.must(err)

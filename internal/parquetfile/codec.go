@@ -37,14 +37,16 @@ const minLiteralBytes = 1024
 // libzstd does. Without that, a small page of random numbers is stored as it is.
 type zstdCodec struct {
 	parquetzstd.Codec
-	level    zstd.EncoderLevel
+	level zstd.EncoderLevel
+	// lazy leaves such blocks to [appendLiteralFrame] alone.
+	lazy     bool
 	encoders sync.Pool
 }
 
 func (c *zstdCodec) Encode(dst, src []byte) (_ []byte, err error) {
 	e, ok := c.encoders.Get().(*zstd.Encoder)
 	if !ok {
-		e, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(c.level), zstd.WithAllLitEntropyCompression(true),
+		e, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(c.level), zstd.WithAllLitEntropyCompression(!c.lazy),
 			zstd.WithWindowSize(zstdWindowBytes), zstd.WithEncoderConcurrency(1),
 			zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true))
 		if err != nil {
@@ -58,16 +60,26 @@ func (c *zstdCodec) Encode(dst, src []byte) (_ []byte, err error) {
 	return dst, nil
 }
 
-var fastestZstd = &zstdCodec{level: zstd.SpeedFastest}
+var (
+	fastestZstd = &zstdCodec{level: zstd.SpeedFastest}
+	lazyZstd    = &zstdCodec{level: zstd.SpeedDefault, lazy: true}
+)
 
 // plainPageCodec picks the encoder for a plain page.
+//
+// Of doubles, the usual one would Huffman-code every block, only to find the gain too small.
 //
 // Sparse row positions, as in a delete file, are the one known input on which SpeedDefault strays far
 // from libzstd's level 3. The extra zero bytes of the first few values draw it into matches that cost
 // more than they save, and the page comes out up to twice as large. SpeedFastest avoids them too.
 func plainPageCodec(codec compress.Codec, values *rows.Column) compress.Codec {
 	v := values.Ints
-	if codec.CompressionCodec() != format.Zstd || values.Type != rows.BigInt || len(v) == 0 || v[0] < 0 || v[0] > 255 {
+	switch {
+	case codec.CompressionCodec() != format.Zstd:
+		return codec
+	case values.Type == rows.Double && plainBytes(values) >= minLiteralBytes:
+		return lazyZstd
+	case values.Type != rows.BigInt || len(v) == 0 || v[0] < 0 || v[0] > 255:
 		return codec
 	}
 	gaps := 0

@@ -39,6 +39,7 @@ type dictionary struct {
 	full   bool
 	table  *hashprobe.Int64Table
 	hashes []int64
+	seen   []uint64
 }
 
 func (d *dictionary) reset() {
@@ -92,11 +93,16 @@ func (d *dictionary) index(values *rows.Column, firstPage bool, limitBytes int) 
 		return false
 	}
 	if d.table == nil {
-		d.reserve(values.Len())
+		likely, hopeless := values.Len(), false
+		if firstPage {
+			if likely, hopeless = d.survey(values); hopeless {
+				return false
+			}
+		}
+		d.reserve(likely + probeBatch)
 	}
 	for n := values.Len(); len(d.indexes) < n; {
-		// Every entry occurs in the first page, so its index is spelled out at least once.
-		if firstPage && plainBytes(&d.entries)+d.entries.Len()*d.bitWidth()/8 >= plainBytes(values) {
+		if firstPage && leastFirstPageBytes(d.entries.Len(), plainBytes(&d.entries)) >= plainBytes(values) {
 			return false
 		}
 		from := len(d.indexes)
@@ -114,6 +120,37 @@ func (d *dictionary) index(values *rows.Column, firstPage bool, limitBytes int) 
 		}
 	}
 	return true
+}
+
+// leastFirstPageBytes counts the entries, and an index for each, since each occurs in a first page.
+func leastFirstPageBytes(entries, entryBytes int) int {
+	return entryBytes + entries*bits.Len(uint(max(entries, 1)-1))/8
+}
+
+// survey can prove that a first page's dictionary would not pay, at a fraction of the cost of making
+// it, or else guesses its size. Each value sets one bit, and one that finds its bit clear is sure to be new.
+func (d *dictionary) survey(values *rows.Column) (likelyEntries int, hopeless bool) {
+	const bitsPerValue, scatter = 16, 0x9e3779b97f4a7c15
+	n, width, allBytes := values.Len(), widthBytes(values.Type), plainBytes(values)
+	order := max(bits.Len(uint(n*bitsPerValue)), 6)
+	d.seen = d.seen[:0]
+	seen := extend(&d.seen, 1<<order/64)
+	clear(seen)
+	entries, entryBytes := n, allBytes // less those that may be repeats
+	for from := 0; from < n; from += probeBatch {
+		for i, key := range d.keys(values, from, min(from+probeBatch, n)) {
+			at := uint64(key) * scatter >> (64 - order)
+			if word, bit := &seen[at/64], uint64(1)<<(at%64); *word&bit == 0 {
+				*word |= bit
+			} else if entries, entryBytes = entries-1, entryBytes-width; values.Type == rows.String {
+				entryBytes -= len(values.Bytes(from + i))
+			}
+		}
+		if done := min(from+probeBatch, n); leastFirstPageBytes(entries, entryBytes) < allBytes {
+			return (done - (n - entries)) * n / done, false
+		}
+	}
+	return entries, true
 }
 
 func (d *dictionary) addInts(values []int64, indexes []int32) {

@@ -20,6 +20,9 @@ const (
 // A page compresses better as it grows, and each measurement that falls short costs an encoding.
 const patience = 0.02
 
+// farOff is the share of its target below which a file is taken on trust to compress like an earlier one.
+const farOff = 0.8
+
 // ratios are a column's stored bytes for each plain byte, as last seen.
 type ratios struct {
 	// page includes what the page added to the dictionary.
@@ -49,10 +52,32 @@ func (w *Writer) Reached(sizeBytes int64) bool {
 	if boundBytes+tailBytes < sizeBytes || sampled && likelyBytes+tailBytes-w.tailSlackBytes < sizeBytes {
 		return false
 	}
+	if !sampled && w.expectedRatio > 0 && float64(w.groupOffset+tailBytes)+w.expectedGroupBytes() < farOff*float64(sizeBytes) {
+		return false
+	}
 	dataBytes, exactTailBytes, err := w.measure()
 	w.fail(err)
 	w.tailSlackBytes = tailBytes - exactTailBytes
 	return err == nil && dataBytes+exactTailBytes >= sizeBytes
+}
+
+// Expect tells the writer of an earlier file with such rows. That spares [Writer.Reached] the encoding
+// of the first pages, only to learn how they compress.
+func (w *Writer) Expect(earlier *Footer) {
+	var storedBytes, rawBytes int64
+	for _, group := range earlier.Groups {
+		for _, chunk := range group.Chunks {
+			storedBytes, rawBytes = storedBytes+chunk.SizeBytes, rawBytes+chunk.RawBytes
+		}
+	}
+	w.expectedRatio = float64(storedBytes) / float64(max(rawBytes, 1))
+}
+
+func (w *Writer) expectedGroupBytes() (sizeBytes float64) {
+	for _, c := range w.columns {
+		sizeBytes += float64(len(c.ended)) + float64(c.endedEntryBytes+c.openBytes())*w.expectedRatio
+	}
+	return sizeBytes
 }
 
 // measure returns the exact size of the file if it were closed now, in two parts.

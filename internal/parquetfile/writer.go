@@ -75,6 +75,8 @@ type Writer struct {
 	// The tail is all that follows the row groups. The first figure bounds it, without the open
 	// row group's part; the second is how far above it the bound was when last measured.
 	tailBoundBytes, tailSlackBytes int64
+	// expectedRatio is an earlier file's stored bytes for each raw byte, or zero.
+	expectedRatio float64
 }
 
 type groupInfo struct {

@@ -169,17 +169,22 @@ func TestReached(t *testing.T) {
 	} {
 		for _, target := range c.targets {
 			t.Run(fmt.Sprint(c.name, "/", target), func(t *testing.T) {
-				w, err := NewWriter(io.Discard, c.table.fields, c.options)
-				check(t, err)
-				n := 0
-				for ; !w.Reached(target); n += stepRows {
-					check(t, w.Write(c.table.cols, n, n+stepRows))
-				}
-				footer, err := w.Close()
-				check(t, err)
-				stepBytes := footer.SizeBytes * stepRows / int64(n)
-				if footer.SizeBytes < target || footer.SizeBytes > target+target/50+stepBytes {
-					t.Fatalf("closed at %d bytes, with steps of %d", footer.SizeBytes, stepBytes)
+				var footer *Footer
+				for _, file := range []string{"first", "second"} {
+					w, err := NewWriter(io.Discard, c.table.fields, c.options)
+					if check(t, err); footer != nil {
+						w.Expect(footer)
+					}
+					n := 0
+					for ; !w.Reached(target); n += stepRows {
+						check(t, w.Write(c.table.cols, n, n+stepRows))
+					}
+					footer, err = w.Close()
+					check(t, err)
+					stepBytes := footer.SizeBytes * stepRows / int64(n)
+					if footer.SizeBytes < target || footer.SizeBytes > target+target/50+stepBytes {
+						t.Fatalf("the %s file closed at %d bytes, with steps of %d", file, footer.SizeBytes, stepBytes)
+					}
 				}
 			})
 		}

@@ -110,24 +110,45 @@ func (c *Column) AppendAt(src *Column, at []int32) {
 	before := c.Len()
 	if c.Type == String {
 		c.startOffsets()
-		for _, i := range at {
-			c.Data = append(c.Data, src.Bytes(int(i))...)
-			c.Offsets = append(c.Offsets, uint32(len(c.Data)))
-		}
+		c.appendStringsAt(src, at)
 	} else {
-		c.Ints = slices.Grow(c.Ints, len(at))
-		for _, i := range at {
-			c.Ints = append(c.Ints, src.Ints[i])
-		}
+		c.Ints = appendAt(c.Ints, src.Ints, at)
 	}
 	if len(src.Nulls) > 0 {
 		c.padNulls(before)
-		for _, i := range at {
-			c.Nulls = append(c.Nulls, src.Nulls[i])
-		}
+		c.Nulls = appendAt(c.Nulls, src.Nulls, at)
 	} else if len(c.Nulls) > 0 {
 		c.padNulls(c.Len())
 	}
+}
+
+func appendAt[T any](dst, src []T, at []int32) []T {
+	dst = slices.Grow(dst, len(at))
+	added := dst[len(dst):][:len(at)]
+	for n, i := range at {
+		added[n] = src[i]
+	}
+	return dst[:len(dst)+len(at)]
+}
+
+// appendStringsAt moves a short string as a block of fixed size, which takes no call.
+func (c *Column) appendStringsAt(src *Column, at []int32) {
+	const block = 32
+	c.Offsets = slices.Grow(c.Offsets, len(at))
+	data, ends := c.Data, c.Offsets[len(c.Offsets):][:len(at)]
+	from, offsets := src.Data, src.Offsets
+	for n, i := range at {
+		start, size := int(offsets[i]), int(offsets[i+1]-offsets[i])
+		if size <= block && len(from)-start >= block && cap(data)-len(data) >= block {
+			moved := [block]byte(from[start : start+block])
+			*(*[block]byte)(data[len(data) : len(data)+block]) = moved
+			data = data[:len(data)+size]
+		} else {
+			data = append(data, from[start:start+size]...)
+		}
+		ends[n] = uint32(len(data))
+	}
+	c.Data, c.Offsets = data, c.Offsets[:len(c.Offsets)+len(at)]
 }
 
 func (c *Column) startOffsets() {

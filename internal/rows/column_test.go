@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -133,5 +134,20 @@ func TestSchemaIndexes(t *testing.T) {
 	s := Schema{Fields: make([]Field, 3), Partitioned: true}
 	if !slices.Equal(s.All(), []int{0, 1, 2}) || s.PartitionColumn() != 2 {
 		t.Errorf("all %v, partition %d", s.All(), s.PartitionColumn())
+	}
+}
+
+func TestAppendAtOnStringsAroundItsBlock(t *testing.T) {
+	src, got := Column{Type: String}, Column{Type: String}
+	var at []int32
+	for size := range 70 {
+		src.AppendBytes([]byte(strings.Repeat(string(rune('0'+size)), size%35)))
+		at = append(at, int32(size), int32(size/2))
+	}
+	got.AppendAt(&src, at)
+	for n, i := range at {
+		if got.Key(n) != src.Key(int(i)) {
+			t.Errorf("value %d is %q, want %q", n, got.Key(n), src.Key(int(i)))
+		}
 	}
 }

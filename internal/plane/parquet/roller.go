@@ -21,6 +21,7 @@ type roller struct {
 	// kindColumn is where the rows have their kind, or negative.
 	kindColumn int
 	done       []*formats.File
+	last       *parquetfile.Footer
 
 	file *formats.File // nil between files
 	// untested counts its rows since the last test of its size.
@@ -129,6 +130,9 @@ func (r *roller) start() (err error) {
 	}
 	r.file, r.untested, r.encodedBytes = file, 0, 0
 	r.writer, err = parquetfile.NewWriter(r.stored, r.format.Fields, r.format.Options)
+	if err == nil && r.last != nil {
+		r.writer.Expect(r.last)
+	}
 	return err
 }
 
@@ -138,7 +142,7 @@ func (r *roller) finish() error {
 		return err
 	}
 	file := r.file
-	r.file = nil
+	r.file, r.last = nil, footer
 	if err := r.stored.Close(); err != nil {
 		return err
 	}
