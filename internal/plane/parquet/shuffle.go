@@ -10,7 +10,7 @@ import (
 )
 
 // shuffleBytes is about what a shuffle holds before it spills. Tests lower it.
-var shuffleBytes = 128 << 20
+var shuffleBytes = 64 << 20
 
 // shuffle deals rows to tasks by their key, and gives each task's back in key order.
 type shuffle struct {
@@ -34,9 +34,8 @@ func (p *Plane) writeShuffled(all stream, r *roller) (files []*formats.File, err
 		for _, field := range p.encoding.Data.Fields {
 			s.tasks[i].cols = append(s.tasks[i].cols, shuffleBuffers.get(field.Type))
 		}
-		defer shuffleBuffers.put(s.tasks[i].cols)
 	}
-	defer s.spill.remove()
+	defer s.close()
 	if err := drain(all, s.add); err != nil {
 		return nil, err
 	}
@@ -52,6 +51,14 @@ func (p *Plane) writeShuffled(all stream, r *roller) (files []*formats.File, err
 		}
 	}
 	return files, nil
+}
+
+// close pools only a small shuffle's buffers. Each of a large one's would in time grow to the widest column's size.
+func (s *shuffle) close() {
+	for i := 0; i < len(s.tasks) && s.spill.file == nil; i++ {
+		shuffleBuffers.put(s.tasks[i].cols)
+	}
+	s.spill.remove()
 }
 
 func (s *shuffle) add(cols []rows.Column) error {
