@@ -64,6 +64,9 @@ func (w *Writer) Reached(sizeBytes int64) bool {
 // Expect tells the writer of an earlier file with such rows. That spares [Writer.Reached] the encoding
 // of the first pages, only to learn how they compress.
 func (w *Writer) Expect(earlier *Footer) {
+	if w.options.Arrow {
+		return // its dictionaries are most of the file, and only that encoding tells their ratio
+	}
 	var storedBytes, rawBytes int64
 	for _, group := range earlier.Groups {
 		for _, chunk := range group.Chunks {
