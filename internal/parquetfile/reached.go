@@ -64,8 +64,9 @@ func (w *Writer) Reached(sizeBytes int64) bool {
 // Expect tells the writer of an earlier file with such rows. That spares [Writer.Reached] the encoding
 // of the first pages, only to learn how they compress.
 func (w *Writer) Expect(earlier *Footer) {
-	if w.options.Arrow {
-		return // its dictionaries are most of the file, and only that encoding tells their ratio
+	// Only that encoding gives the ratios of a file of one page, and of arrow-rs's large dictionaries.
+	if w.options.Arrow || earlier.Rows < int64(w.options.PageRows)*3/2 {
+		return
 	}
 	var storedBytes, rawBytes int64
 	for _, group := range earlier.Groups {
