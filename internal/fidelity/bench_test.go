@@ -32,7 +32,7 @@ func labSeconds(b *testing.B, s *scenarios.Scenario, labels ...string) float64 {
 
 // engineSeconds is, by label, only what the statements of the load, the commits and the maintenance took.
 func engineSeconds(b *testing.B, s *scenarios.Scenario, labels ...string) map[string]float64 {
-	v := must(validate.New(b.Context(), must(s.Select(labels))(b), validate.Options{Conf: quickJVM}))(b)
+	v := must(validate.New(b.Context(), must(s.Select(labels))(b), validate.Options{}))(b)
 	seconds := map[string]float64{}
 	for label, steps := range must(v.Run(b.Context()))(b).Steps {
 		for _, step := range steps {
