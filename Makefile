@@ -8,8 +8,9 @@ export RAPID_SEED ?= 1
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 FUZZTIME ?= 1m
+BENCH ?= .
 
-.PHONY: build dist smoke example test fuzz extremes lint gate baselines agreement fidelity browser interop engines bench
+.PHONY: build dist smoke example test race fuzz extremes lint gate baselines agreement fidelity browser interop engines bench
 
 build:
 	CGO_ENABLED=0 go build -o bin/wabench ./cmd/wabench
@@ -34,6 +35,13 @@ example:
 
 test:
 	go test -timeout 1h ./...
+
+# The tests in which goroutines share something. The detector needs a C compiler.
+race:
+	go test -race -timeout 1h ./internal/parquetfile ./internal/store ./internal/scratch ./internal/outdir
+	go test -race -timeout 1h ./simulator -run 'Threads|Onlookers|Progress|Cancelled|Study|Share'
+	go test -race -timeout 1h ./internal/tune -run ResultRepeats
+	go test -race -timeout 1h ./reports -run Save
 
 # Runs every fuzz target in turn. Go keeps an input that fails under the package's testdata/fuzz.
 fuzz:
@@ -86,8 +94,9 @@ interop:
 engines:
 	interop/run -skip '' -run Long
 
+# Takes about an hour, and needs Python and a JDK for the real engines: see docs/performance.md.
 bench:
-	go test -run '^$$' -bench . -timeout 1h ./...
+	go test -p 1 -run '^$$' -bench '$(BENCH)' -timeout 4h ./...
 
 # The version is in the file's name, so that changing it installs the new one.
 $(GOLANGCI_LINT):
