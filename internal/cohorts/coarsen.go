@@ -36,10 +36,32 @@ func joinStrips(edges []float64, cells []Cell, limit int) ([]float64, []Cell) {
 	pair := func(i int) (a, b []Cell, shareOfA float64) {
 		return cells[i*n : (i+1)*n], cells[(i+1)*n : (i+2)*n], (edges[i+1] - edges[i]) / (edges[i+2] - edges[i])
 	}
-	losses := make([]float64, 0, 2*maxBands)
-	for i := range len(edges) - 2 {
-		losses = append(losses, misplaced(pair(i)))
+	join := func(i int) {
+		a, b, share := pair(i)
+		for i, c := range b {
+			a[i] = Cell{a[i].Rows + c.Rows, a[i].Tombstones + c.Tombstones, a[i].Cover*share + c.Cover*(1-share)}
+		}
 	}
+	// Of hundreds of files' strips most are alike, and one pass joins those. It leaves losses[i] between strips i and i+1.
+	losses := make([]float64, 0, 2*maxBands)
+	for next := 1; next < len(edges)-1; next++ {
+		last := len(losses)
+		edges[last+2] = edges[next+1]
+		copy(cells[(last+1)*n:], cells[next*n:(next+1)*n])
+		loss := misplaced(pair(last))
+		for loss == 0 {
+			join(last)
+			if edges[last+1] = edges[last+2]; last == 0 {
+				break
+			}
+			last--
+			losses, loss = losses[:last], misplaced(pair(last))
+		}
+		if loss != 0 {
+			losses = append(losses, loss)
+		}
+	}
+	edges, cells = edges[:len(losses)+2], cells[:(len(losses)+1)*n]
 	for len(losses) > 0 {
 		least := 0
 		for i, loss := range losses {
@@ -50,10 +72,7 @@ func joinStrips(edges []float64, cells []Cell, limit int) ([]float64, []Cell) {
 		if len(edges)-1 <= limit && losses[least] > 0 {
 			break
 		}
-		a, b, share := pair(least)
-		for i, c := range b {
-			a[i] = Cell{a[i].Rows + c.Rows, a[i].Tombstones + c.Tombstones, a[i].Cover*share + c.Cover*(1-share)}
-		}
+		join(least)
 		cells = slices.Delete(cells, (least+1)*n, (least+2)*n)
 		edges, losses = slices.Delete(edges, least+1, least+2), slices.Delete(losses, least, least+1)
 		for i := max(least-1, 0); i <= least && i < len(losses); i++ {

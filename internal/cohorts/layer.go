@@ -125,14 +125,20 @@ type overlap struct {
 }
 
 func overlaps(a, b []float64) overlap {
-	o := overlap{a: a, b: b}
-	for o.nextI+2 < len(a) && a[o.nextI+1] <= b[0] {
-		o.nextI++
+	return overlap{a: a, b: b, nextI: intervalOf(a, b[0]), nextJ: intervalOf(b, a[0])}
+}
+
+// intervalOf finds the interval between two edges that holds a point, or else the nearer end's.
+func intervalOf(edges []float64, point float64) int {
+	low, high := 0, len(edges)-2
+	for low < high {
+		if middle := (low + high) / 2; edges[middle+1] <= point {
+			low = middle + 1
+		} else {
+			high = middle
+		}
 	}
-	for o.nextJ+2 < len(b) && b[o.nextJ+1] <= a[0] {
-		o.nextJ++
-	}
-	return o
+	return low
 }
 
 func (o *overlap) next() bool {
