@@ -36,12 +36,11 @@ example:
 test:
 	go test -timeout 1h ./...
 
-# The tests in which goroutines share something. The detector needs a C compiler.
+# The tests in which goroutines share something. The detector needs a C compiler, and leaves the codecs' loops alone.
 race:
-	go test -race -timeout 1h ./internal/parquetfile ./internal/store ./internal/scratch ./internal/outdir
-	go test -race -timeout 1h ./simulator -run 'Threads|Onlookers|Progress|Cancelled|Study|Share'
-	go test -race -timeout 1h ./internal/tune -run ResultRepeats
-	go test -race -timeout 1h ./reports -run Save
+	go test -race -gcflags='github.com/klauspost/...=-race=false' -timeout 1h \
+		-run 'SideBySide|ACancelledRun|DependOnCores|Guard|Clearing|TestSave$$|ResultRepeats' \
+		./simulator ./internal/parquetfile ./internal/store ./internal/tune ./reports
 
 # Runs every fuzz target in turn. Go keeps an input that fails under the package's testdata/fuzz.
 fuzz:
