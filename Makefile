@@ -43,11 +43,12 @@ race:
 		./simulator ./internal/parquetfile ./internal/store ./internal/tune ./reports
 
 # Runs every fuzz target in turn. Go keeps an input that fails under the package's testdata/fuzz.
+# By default it would spend a minute shrinking each new table, and try hardly any.
 fuzz:
 	@for package in $$(go list ./...); do \
 		for target in $$(cat .$${package#$$(go list -m)}/*.go | sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\)(.*testing\.F).*/\1/p'); do \
 			echo "$$package $$target"; \
-			go test $$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit; \
+			go test $$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; \
 		done; \
 	done
 
