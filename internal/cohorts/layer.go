@@ -3,6 +3,7 @@ package cohorts
 import (
 	"math"
 	"slices"
+	"sort"
 )
 
 // Layer is a profile that takes part in a sum or a stack. Its counts are multiplied by Weight,
@@ -130,15 +131,7 @@ func overlaps(a, b []float64) overlap {
 
 // intervalOf finds the interval between two edges that holds a point, or else the nearer end's.
 func intervalOf(edges []float64, point float64) int {
-	low, high := 0, len(edges)-2
-	for low < high {
-		if middle := (low + high) / 2; edges[middle+1] <= point {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return low
+	return sort.Search(len(edges)-2, func(i int) bool { return edges[i+1] > point })
 }
 
 func (o *overlap) next() bool {

@@ -84,7 +84,9 @@ func (d *dictionary) keys(values *rows.Column, from, to int) []int64 {
 }
 
 // bitWidth is the size of an index.
-func (d *dictionary) bitWidth() int { return bits.Len(uint(max(d.entries.Len(), 1) - 1)) }
+func (d *dictionary) bitWidth() int { return indexBits(d.entries.Len()) }
+
+func indexBits(entries int) int { return bits.Len(uint(max(entries, 1) - 1)) }
 
 // index looks up the rest of the open page's values, and reports whether the page can use the
 // dictionary. On a first page it gives up as soon as plain encoding is sure to be no larger.
@@ -124,7 +126,7 @@ func (d *dictionary) index(values *rows.Column, firstPage bool, limitBytes int) 
 
 // leastFirstPageBytes counts the entries, and an index for each, since each occurs in a first page.
 func leastFirstPageBytes(entries, entryBytes int) int {
-	return entryBytes + entries*bits.Len(uint(max(entries, 1)-1))/8
+	return entryBytes + entries*indexBits(entries)/8
 }
 
 // survey can prove that a first page's dictionary would not pay, at a fraction of the cost of making

@@ -48,12 +48,9 @@ func (g *Guard) Shut() {
 }
 
 // Clear shuts the guard, and removes the files that were written through it.
-func (g *Guard) Clear() error { return removeAll(g.backend, g.Written()) }
-
-// Written shuts the guard, and lists those files.
-func (g *Guard) Written() []string {
+func (g *Guard) Clear() error {
 	g.Shut()
-	return slices.Sorted(maps.Keys(g.written))
+	return removeAll(g.backend, slices.Sorted(maps.Keys(g.written)))
 }
 
 // Create implements Backend.
