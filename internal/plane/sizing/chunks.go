@@ -1,15 +1,35 @@
 package sizing
 
 import (
+	"slices"
+
 	"github.com/wabench/wabench/internal/parquetfile"
 	"github.com/wabench/wabench/internal/rows"
 )
+
+// measuredCounts lists the lengths of the files to measure, given so many rows. A row costs more or less
+// after the first page than in it, so the end of that page is among them. The last two are whole
+// pages apart where the rows allow it, since a curve goes on at their slope.
+func measuredCounts(available, pageRows int) (counts []int) {
+	for count := 1; count < min(available, pageRows); count *= 2 {
+		counts = append(counts, count)
+	}
+	if available < 2*pageRows {
+		return slices.Compact(append(counts, min(available, pageRows), available))
+	}
+	counts = append(counts, pageRows, pageRows+pageRows/2)
+	for count := 2 * pageRows; count+pageRows <= available; count *= 2 {
+		counts = append(counts, count)
+	}
+	return slices.Compact(append(counts, available-available%pageRows))
+}
 
 // measureChunks writes ever more of some rows, and gives each column's size. With repeats, further
 // pages cost what all these rows did, and not what the last of them added.
 func measureChunks(fields []rows.Field, values []rows.Column, o parquetfile.Options, repeats bool) []chunkCurve {
 	curves, n := make([]chunkCurve, len(values)), 0
-	for count := 1; count <= values[0].Len(); count *= 2 {
+	pageRows, _ := o.PageLimits()
+	for _, count := range measuredCounts(values[0].Len(), pageRows) {
 		for i, chunk := range write(fields, values, count, o).Groups[0].Chunks {
 			curves[i].stored.add(count, chunk.SizeBytes)
 			curves[i].raw.add(count, chunk.RawBytes)
@@ -41,7 +61,8 @@ func (c *chunkCurve) outgrowDictionary(java chunkCurve) {
 	fullRows := max(measured, measured*arrowDictionaryBytes/java.raw.at(measured))
 	for _, pair := range [][2]*curve{{&c.stored, &java.stored}, {&c.raw, &java.raw}} {
 		arrow, plain := *pair[0], pair[1]
-		for count := 2 * measured; count <= parquetfile.ArrowGroupRows; count *= 2 {
+		for count := measured; count < parquetfile.ArrowGroupRows; {
+			count = min(2*count, parquetfile.ArrowGroupRows)
 			kept := min(count, fullRows)
 			pair[0].add(int(count), int64(arrow.at(kept)+plain.at(count)-plain.at(kept)))
 		}

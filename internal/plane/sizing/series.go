@@ -26,8 +26,8 @@ type seriesTable struct {
 
 const (
 	bitStep, mostBits = 2, 64
-	// mostSeriesRows nearly fill a page, beyond which a column compresses no better.
-	mostSeriesRows = 1 << 14
+	// mostSeriesRows fill a page of parquet-java, beyond which a column compresses no better.
+	mostSeriesRows = 20_000
 	// firstValue is well clear of zero.
 	firstValue = 1_000_000
 )
