@@ -126,15 +126,18 @@ func (h *Hazard) thin(p *Profile, lost func(chance) float64) *Profile {
 		return p
 	}
 	from, to := p.Ages()
-	g, _ := gridOf([]Layer{{Profile: p}, {Profile: &Profile{ages: h.ages, tiers: h.tiers}}}, Ages{from, to})
-	cells := g.newCells()
+	g := draftOf([]Layer{{Profile: p}, {Profile: &Profile{ages: h.ages, tiers: h.tiers}}}, Ages{from, to})
+	if g == nil {
+		return p
+	}
+	cells := g.cells
 	g.project(Layer{p, 1, 0}, func(i int, c Cell) { cells[i] = c })
 	for ages := overlaps(g.ages, h.ages); ages.next(); {
 		for tiers := overlaps(g.tiers, h.tiers); tiers.next(); {
 			cells[ages.i*(len(g.tiers)-1)+tiers.i].Rows *= 1 - lost(h.cells[ages.j*(len(h.tiers)-1)+tiers.j])
 		}
 	}
-	left := newProfile(g.ages, g.tiers, cells, maxBands)
+	left := g.profile()
 	if left.rows < roundingError*p.rows {
 		return p
 	}

@@ -37,14 +37,46 @@ type Profile struct {
 // window a dozen steps, and a Zipf curve one tier for each doubling of rank.
 const maxBands, maxTiers = 16, 32
 
-// newProfile takes over the slices, and joins the cells that differ least until the grid is small.
+// newProfile joins the cells that differ least until the grid is small. It overwrites ages and cells
+// on the way, and keeps neither.
 func newProfile(ages, tiers []float64, cells []Cell, bands int) *Profile {
-	p := &Profile{ages: ages, tiers: tiers, cells: cells, from: ages[0], to: ages[len(ages)-1]}
+	p := Profile{ages: ages, tiers: tiers, cells: cells, from: ages[0], to: ages[len(ages)-1]}
 	for _, c := range cells {
 		p.rows, p.tombstones = p.rows+c.Rows, p.tombstones+c.Tombstones
 	}
 	p.coarsen(bands, maxTiers)
-	return p
+	return p.clone()
+}
+
+// clone makes a profile of a few cells, as most files have, in one piece.
+func (p *Profile) clone() *Profile {
+	const few = 3
+	var (
+		c     *Profile
+		ages  []float64
+		cells []Cell
+	)
+	switch n := len(p.cells); {
+	case n == 1:
+		block := new(struct {
+			Profile
+			ages  [2]float64
+			cells [1]Cell
+		})
+		c, ages, cells = &block.Profile, block.ages[:0], block.cells[:0]
+	case n <= few:
+		block := new(struct {
+			Profile
+			ages  [few + 1]float64
+			cells [few]Cell
+		})
+		c, ages, cells = &block.Profile, block.ages[:0], block.cells[:0]
+	default:
+		c = new(Profile)
+	}
+	c.ages, c.tiers, c.cells = append(ages, p.ages...), p.tiers, append(cells, p.cells...)
+	c.rows, c.tombstones, c.from, c.to = p.rows, p.tombstones, p.from, p.to
+	return c
 }
 
 // Rows counts the keys that are not tombstones.

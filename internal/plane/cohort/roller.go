@@ -77,12 +77,14 @@ func (r *roller) room(rows *piece) float64 {
 	all := r.sum
 	all.extend(rows)
 	shape := r.p.shape(&all)
-	sizeBytes := float64(r.format.Size(&shape).SizeBytes)
+	size := r.format.Size(&shape)
+	sizeBytes := float64(size.SizeBytes)
 	if sizeBytes < limit && (!roll.Buffered || sizeBytes+r.format.OpenBytes(shape.Rows) < limit) {
 		return math.Inf(1)
 	}
 	// Size is so nearly a multiple of the rows that a few corrections find the point.
-	for range 3 {
+	const corrections, nearEnough = 3, 0.002
+	for i := 0; i < corrections && math.Abs(sizeBytes-limit) > nearEnough*limit; i++ {
 		part := *rows
 		part.rows = min(max(shape.Rows*limit/sizeBytes-r.sum.rows, negligibleRows), rows.rows)
 		if part.unsorted == 0 {
@@ -92,11 +94,12 @@ func (r *roller) room(rows *piece) float64 {
 		all.extend(&part)
 		shape = r.p.shape(&all)
 		shape.Rows = max(shape.Rows, 1)
-		sizeBytes = float64(r.format.Size(&shape).SizeBytes)
+		size = r.format.Size(&shape)
+		sizeBytes = float64(size.SizeBytes)
 	}
 	full := shape.Rows * limit / sizeBytes
 	if roll.Buffered {
-		full = r.format.BufferedRows(&shape, limit, every)
+		full = r.format.BufferedRows(&shape, size.Chunks, limit, every)
 	}
 	return math.Ceil(max(full, r.sum.rows-0.5, 1)/every)*every - r.sum.rows
 }

@@ -24,13 +24,17 @@ func (t tasks) with(other tasks) tasks {
 }
 
 // shuffle deals pieces to the tasks of a join. Its lists are memory that a table uses again.
-type shuffle struct{ byTask [][]piece }
+type shuffle struct {
+	byTask [][]piece
+	// toAll has one task's share of the pieces that go to every task, so that they are joined only once.
+	toAll []piece
+}
 
 func (s *shuffle) start(n int) {
 	for len(s.byTask) < n {
 		s.byTask = append(s.byTask, nil)
 	}
-	s.byTask = s.byTask[:n]
+	s.byTask, s.toAll = s.byTask[:n], s.toAll[:0]
 	for i := range s.byTask {
 		s.byTask[i] = s.byTask[i][:0]
 	}
@@ -47,7 +51,10 @@ func (s *shuffle) write(rows piece) {
 		from += int(uint64(rows.from) % uint64(to-from))
 		to = from + 1
 	}
-	rows.rows /= float64(to - from)
+	if rows.rows /= float64(to - from); to-from == len(s.byTask) {
+		s.toAll = append(s.toAll, rows)
+		return
+	}
 	for task := from; task < to; task++ {
 		s.byTask[task] = append(s.byTask[task], rows)
 	}
@@ -56,6 +63,12 @@ func (s *shuffle) write(rows piece) {
 // writeShuffled writes what the shuffle has been given, with the changes, each task's in key order.
 func (p *Plane) writeShuffled(r *roller, source formats.Source) ([]*formats.File, error) {
 	s := &p.shuffle
+	if len(s.toAll) > 0 {
+		share := p.join(s.toAll)
+		for task := range s.byTask {
+			s.byTask[task] = append(s.byTask[task], share)
+		}
+	}
 	if source.Changes != nil {
 		c, err := unwrap(source.Changes)
 		if err != nil {
