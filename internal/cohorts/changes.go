@@ -135,7 +135,7 @@ func (c *Changes) Slice(from, to int64) *Changes {
 	share := float64(to-from) / float64(max(c.Len(), 1))
 	b := *c.batch
 	var updates float64
-	if old := Sum([]Layer{{c.old, 1, 1}}, c.ages); old.Keys() > 0 {
+	if old := c.old.Within(c.ages); old.Keys() > 0 {
 		cells := slices.Clone(old.cells)
 		for i, cell := range cells {
 			if cell.Cover > 0 {
@@ -146,10 +146,10 @@ func (c *Changes) Slice(from, to int64) *Changes {
 		b.old = newProfile(old.ages, old.tiers, cells, maxBands)
 		b.hazard, updates = b.old.Hazard(), float64(c.Updates)*b.old.rows/max(old.rows, roundingError)
 	}
-	if fresh := Sum([]Layer{{c.fresh, 1, 1}}, c.ages); fresh != nil && to > from {
+	if fresh := c.fresh.Within(c.ages); fresh != nil && to > from {
 		first, last := fresh.Ages()
 		at := func(i int64) float64 { return first + (last-first)*float64(i)/float64(c.Len()) }
-		b.fresh = Sum([]Layer{{fresh, 1, 1}}, Ages{at(from), at(to)})
+		b.fresh = fresh.Within(Ages{at(from), at(to)})
 	}
 	left := to - from
 	take := func(n int64) int64 {

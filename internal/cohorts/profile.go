@@ -40,15 +40,50 @@ const maxBands, maxTiers = 16, 32
 // newProfile joins the cells that differ least until the grid is small. It overwrites ages and cells
 // on the way, and keeps neither.
 func newProfile(ages, tiers []float64, cells []Cell, bands int) *Profile {
-	p := Profile{ages: ages, tiers: tiers, cells: cells, from: ages[0], to: ages[len(ages)-1]}
-	for _, c := range cells {
-		p.rows, p.tombstones = p.rows+c.Rows, p.tombstones+c.Tombstones
-	}
+	p := Profile{ages: ages, tiers: tiers, cells: cells}
 	p.coarsen(bands, maxTiers)
-	return p.clone()
+	return p.clone().totalled()
 }
 
-// clone makes a profile of a few cells, as most files have, in one piece.
+// Within returns the keys of some ages.
+func (p *Profile) Within(ages Ages) *Profile {
+	if p == nil || ages.To <= p.from || p.to <= ages.From || ages.To <= ages.From {
+		return nil
+	}
+	first, last, n := intervalOf(p.ages, ages.From), p.bands()-1, len(p.tiers)-1
+	for p.ages[last] >= ages.To {
+		last--
+	}
+	part := (&Profile{ages: p.ages[first : last+2], tiers: p.tiers, cells: p.cells[first*n : (last+1)*n]}).clone()
+	if ages.From > p.from {
+		part.moveEdge(0, 0, ages.From)
+	}
+	if ages.To < p.to {
+		part.moveEdge(last-first, last-first+1, ages.To)
+	}
+	return part.totalled()
+}
+
+// moveEdge narrows a band of a profile in the making, which loses the keys that lay beyond.
+func (p *Profile) moveEdge(band, edge int, age float64) {
+	width := p.ages[band+1] - p.ages[band]
+	p.ages[edge] = age
+	share, cells := (p.ages[band+1]-p.ages[band])/width, p.band(band)
+	for i := range cells {
+		cells[i].Rows, cells[i].Tombstones = cells[i].Rows*share, cells[i].Tombstones*share
+	}
+}
+
+// totalled finishes a profile that has its grid and cells.
+func (p *Profile) totalled() *Profile {
+	for _, c := range p.cells {
+		p.rows, p.tombstones = p.rows+c.Rows, p.tombstones+c.Tombstones
+	}
+	p.from, p.to = p.ages[0], p.ages[len(p.ages)-1]
+	return p
+}
+
+// clone copies the grid and the cells. With a few cells, as most files have, it is all one piece of memory.
 func (p *Profile) clone() *Profile {
 	const few = 3
 	var (
@@ -75,7 +110,6 @@ func (p *Profile) clone() *Profile {
 		c = new(Profile)
 	}
 	c.ages, c.tiers, c.cells = append(ages, p.ages...), p.tiers, append(cells, p.cells...)
-	c.rows, c.tombstones, c.from, c.to = p.rows, p.tombstones, p.from, p.to
 	return c
 }
 

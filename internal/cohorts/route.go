@@ -214,7 +214,7 @@ func (c *Changes) ByAge(cuts []float64) []*Changes {
 
 // FreshAge is the age below which a share of the part's new keys lie.
 func (c *Changes) FreshAge(share float64) float64 {
-	fresh := Sum([]Layer{{c.fresh, 1, 1}}, c.ages)
+	fresh := c.fresh.Within(c.ages)
 	if fresh.Keys() == 0 {
 		return min(c.stream.Inserted(), c.ages.To)
 	}

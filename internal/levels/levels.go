@@ -33,7 +33,9 @@ func Measure(snap formats.Snapshot, shard formats.Shard, strategy formats.Strate
 	}
 	s.SortedRuns = s.L0Files + int64(len(filled))
 
-	for _, split := range strategy.Splits(snap, shard) {
+	splits := strategy.Splits(snap, shard)
+	for i := range splits {
+		split := &splits[i]
 		var rows, bytes, tombstones, logBytes, runs int64 = 0, 0, 0, 0, 1
 		for _, run := range split.Runs {
 			for _, f := range run {

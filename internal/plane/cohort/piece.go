@@ -96,9 +96,8 @@ func (t *Table) cut(p piece, rows float64) (head, rest piece, ok bool) {
 		return head, rest, true
 	case t.keys.Ordered():
 		at := math.Round(p.spread.AgeAt(share * p.spread.Keys()))
-		whole := []cohorts.Layer{p.layer(1)}
-		head.spread = cohorts.Sum(whole, cohorts.Ages{From: math.Inf(-1), To: at})
-		rest.spread = cohorts.Sum(whole, cohorts.Ages{From: at, To: math.Inf(1)})
+		head.spread = p.spread.Within(cohorts.Ages{From: math.Inf(-1), To: at})
+		rest.spread = p.spread.Within(cohorts.Ages{From: at, To: math.Inf(1)})
 		head.to, rest.from = at, at
 	default:
 		head.to = math.Round(p.from + share*(p.to-p.from))
