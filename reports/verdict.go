@@ -12,8 +12,8 @@ import (
 
 // ruling is what a report opens with. Each entry is a sentence or two of plain text.
 type ruling struct {
-	// Best says who wins what, Trouble who falls behind or fails a check, and Caveats how far
-	// all that can be trusted.
+	// Best says who wins what, Trouble who falls behind, loses work or fails a check, and Caveats
+	// how far all that can be trusted.
 	Best, Trouble, Caveats []string
 }
 
@@ -37,11 +37,11 @@ func rulingOf(r *simulator.Result) (v ruling) {
 	} else {
 		v = contests[0].ruling()
 	}
-	v.Trouble = append(v.Trouble, failedChecks(r)...)
+	v.Trouble = slices.Concat(v.Trouble, whoIsAffected(r, contests, lostWork), failedChecks(r))
 	if !r.Complete && len(r.Runs) < len(contests)*len(seedsOf(r))*len(pooled(r).contenders) {
 		v.Caveats = append(v.Caveats, "Not every system ran as often as the others, so some are compared on fewer seeds or not at all.")
 	}
-	v.Caveats = slices.Concat(v.Caveats, caveats(r, contests), seedRemark(r))
+	v.Caveats = slices.Concat(v.Caveats, whoIsAffected(r, contests, doubtsOf(r)...), seedRemark(r))
 	for _, sentences := range []*[]string{&v.Best, &v.Trouble} {
 		*sentences = slices.DeleteFunc(*sentences, func(s string) bool { return s == "" })
 	}
@@ -217,9 +217,16 @@ func failedChecks(r *simulator.Result) (sentences []string) {
 	return sentences
 }
 
-func caveats(r *simulator.Result, contests []contest) (sentences []string) {
+// lostWork counts as trouble, since a compaction that loses leaves the table as it was.
+var lostWork = doubt{
+	"Commits or compactions of %s lose conflicts, and their files are written in vain.",
+	func(run simulator.SystemRun) bool { return run.Metrics["conflicts"] > 0 },
+}
+
+// whoIsAffected has a sentence for each doubt that applies to a system.
+func whoIsAffected(r *simulator.Result, contests []contest, doubts ...doubt) (sentences []string) {
 	everyone := len(pooled(r).contenders)
-	for _, d := range doubtsOf(r) {
+	for _, d := range doubts {
 		var points grouping[[]string]
 		var affected [][]string
 		for _, c := range contests {

@@ -53,6 +53,13 @@ func TestAWinnerThatFailsIsNotRecommended(t *testing.T) {
 	wantText(t, verdictText(r), "a costs least: $1 a month, but of those that keep up and pass the checks it is b, at $2.", `a fails the check "x < 1".`)
 }
 
+func TestLostConflictsAreNamed(t *testing.T) {
+	r := priced([]float64{1, 1}, []float64{2, 2})
+	wantNoText(t, verdictText(r), "conflict")
+	r.Runs[3].Metrics["conflicts"] = 1
+	wantText(t, strings.Join(rulingOf(r).Trouble, "\n"), "Commits or compactions of b lose conflicts")
+}
+
 func TestACheapSystemAdmitsOldData(t *testing.T) {
 	r := priced([]float64{1}, []float64{2})
 	r.Runs[0].Metrics["freshness_s_mean"], r.Runs[1].Metrics["freshness_s_mean"] = 900, 60
