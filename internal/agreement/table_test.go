@@ -103,9 +103,6 @@ func summary(t *testing.T, outcomes []outcome) string {
 	return text
 }
 
-// explainedMiss is the one gap beyond the aim. docs/fidelity.md gives its cause.
-var explainedMiss = [...]string{"bulk-delete", "iceberg-cow", "write_amp"}
-
 func misses(t *testing.T, outcomes []outcome) string {
 	text := table("Every gap above 10%", "Scenario", "System", "Metric", "Gap, %", "Seeds alone can give")
 	for _, o := range outcomes {
@@ -113,8 +110,8 @@ func misses(t *testing.T, outcomes []outcome) string {
 			for _, metric := range headline {
 				if gap, noise, ok := o.gap(s.Label, metric); ok && math.Abs(gap) > near {
 					text += row(o.Name, "`"+s.Label+"`", metric, signed(gap), "±"+percent(noise))
-					if which := [...]string{o.Name, s.Label, metric}; math.Abs(gap) > far && which != explainedMiss {
-						t.Errorf("%v is off by %s", which, percent(gap))
+					if math.Abs(gap) > far {
+						t.Errorf("%s, %s: %s is off by %s", o.Name, s.Label, metric, percent(gap))
 					}
 				}
 			}

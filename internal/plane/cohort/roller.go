@@ -108,8 +108,7 @@ func (r *roller) room(rows *piece) float64 {
 func (r *roller) arrowRoom(rows *piece, limit, every float64) float64 {
 	all := r.sum
 	all.extend(rows)
-	shape := r.p.shape(&all)
-	filling := math.Ceil(max(r.format.ArrowRows(&shape, limit)-r.sum.rows, 0)/every) * every
+	filling := math.Ceil(max(r.format.ArrowRows(r.p.shape(&all), limit)-r.sum.rows, 0)/every) * every
 	if filling >= rows.rows {
 		return math.Inf(1)
 	}

@@ -49,23 +49,3 @@ func measureChunks(fields []rows.Field, values []rows.Column, o parquetfile.Opti
 	}
 	return curves
 }
-
-// arrowDictionaryBytes is dictionary_page_size_limit in arrow-rs.
-const arrowDictionaryBytes = 1 << 20
-
-// outgrowDictionary extends the curves of a column that arrow-rs wrote to whole row groups. Once
-// its dictionary is full, a row takes what it does in parquet-java. All columns get the same
-// points, so that their curves can be added.
-func (c *chunkCurve) outgrowDictionary(java chunkCurve) {
-	measured := c.raw.rows[len(c.raw.rows)-1]
-	fullRows := max(measured, measured*arrowDictionaryBytes/java.raw.at(measured))
-	for _, pair := range [][2]*curve{{&c.stored, &java.stored}, {&c.raw, &java.raw}} {
-		arrow, plain := *pair[0], pair[1]
-		for count := measured; count < parquetfile.ArrowGroupRows; {
-			count = min(2*count, parquetfile.ArrowGroupRows)
-			kept := min(count, fullRows)
-			pair[0].add(int(count), int64(arrow.at(kept)+plain.at(count)-plain.at(kept)))
-		}
-		pair[0].add(2*parquetfile.ArrowGroupRows, 2*int64(pair[0].at(parquetfile.ArrowGroupRows)))
-	}
-}

@@ -71,11 +71,3 @@ func (f *Format) BufferedRows(shape *Shape, chunks Chunks, limitBytes, step floa
 		}
 	}
 }
-
-// ArrowRows is where arrow-rs takes a file of rows like these to have reached a size. It counts
-// dictionaries uncompressed, and those hold a file's first bytes, up to their limit.
-func (f *Format) ArrowRows(shape *Shape, limitBytes float64) float64 {
-	size := f.Size(shape)
-	rawBytes := min(limitBytes, arrowDictionaryBytes*float64(len(f.columns)))
-	return shape.Rows * (rawBytes/size.RawBytes + (limitBytes-rawBytes)/size.Bytes)
-}
