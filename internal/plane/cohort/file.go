@@ -14,6 +14,7 @@ type rowFile struct {
 	piece
 	sizing.File
 	format *sizing.Format
+	runs   runs
 	// located is the columns that a MERGE reads, once one has.
 	located sizing.Chunks
 	// marked is nil until a position delete is committed against the file.

@@ -19,6 +19,9 @@ type roller struct {
 
 	// sum is all pieces of the open file, but for their spread. The table has the list.
 	sum piece
+	// copying says that the writer keeps the order of the files that it reads. runs is then that of the open file.
+	copying bool
+	runs    runs
 	// fraction is what rounding the closed files' rows has left over.
 	fraction float64
 }
@@ -29,33 +32,57 @@ type dataFile struct {
 	contents rowFile
 }
 
-func (r *roller) write(rows piece) {
+func (r *roller) write(rows piece) { r.writeIn(rows, nil) }
+
+// copy writes what is left of a whole file.
+func (r *roller) copy(rows piece, order runs) {
+	r.copying = r.p.keys.Ordered()
+	r.writeIn(rows, order)
+}
+
+func (r *roller) writeIn(rows piece, order runs) {
 	for rows.rows > 0 {
 		room := math.Inf(1)
 		if r.out.RollBytes > 0 {
 			room = r.room(&rows)
 		}
 		if room >= rows.rows {
-			if r.add(&rows); room == rows.rows {
+			if r.add(&rows, order); room == rows.rows {
 				r.finish()
 			}
 			return
 		}
 		if room >= 0.5 {
-			head, rest, ok := r.p.cut(rows, room)
-			if !ok {
-				head, rest = rows, piece{}
-			}
-			r.add(&head)
-			rows = rest
+			rows, order = r.addFirst(room, rows, order)
 		}
 		r.finish()
 	}
 }
 
-func (r *roller) add(rows *piece) {
+// addFirst adds so many rows of a piece, or all if it cannot be cut, and returns the rest.
+func (r *roller) addFirst(count float64, rows piece, order runs) (piece, runs) {
+	if order != nil {
+		first, later := order.cut(&rows, count)
+		head, hasHead := first.of(rows, count)
+		if rest, ok := later.of(rows, rows.rows-count); ok && hasHead {
+			r.add(&head, first)
+			return rest, later
+		}
+	}
+	head, rest, ok := r.p.cut(rows, count)
+	if !ok {
+		head, rest = rows, piece{}
+	}
+	r.add(&head, order)
+	return rest, order
+}
+
+func (r *roller) add(rows *piece, order runs) {
 	if r.sum.rows == 0 {
-		r.p.pieces = r.p.pieces[:0]
+		r.p.pieces, r.runs = r.p.pieces[:0], r.runs[:0]
+	}
+	if r.copying {
+		r.runs = r.runs.then(rows, order)
 	}
 	r.p.pieces = append(r.p.pieces, *rows)
 	r.sum.extend(rows)
@@ -142,6 +169,9 @@ func (r *roller) finish() {
 func (r *roller) store(rows piece, size sizing.File) {
 	p := r.p
 	d := &dataFile{contents: rowFile{piece: rows, File: r.format.Close(size, int64(rows.rows)), format: r.format, place: r.out.Place}}
+	if rows.unsorted == 0 && rows.shuffled == 0 {
+		d.contents.runs = r.runs.kept()
+	}
 	f := &d.File
 	p.identify(f, r.out)
 	f.Contents, f.Rows, f.SizeBytes = &d.contents, int64(rows.rows), d.contents.SizeBytes

@@ -149,8 +149,13 @@ func (p *Plane) copySplit(split *formats.Split, hits *hitFinder, r sink) error {
 				live = math.Floor(live*(1-hazard.On(spread).Hit) + p.rng.Float64())
 				spread = hazard.Survivors(spread, 1)
 			}
-			if p.applyHit(&rows, live, spread, m); rows.rows >= 1 {
-				rows.withID = 1
+			if p.applyHit(&rows, live, spread, m); rows.rows < 1 {
+				continue
+			}
+			rows.withID = 1
+			if whole, ok := r.(*roller); ok && split.ToBytes == 0 {
+				whole.copy(rows, file.runs)
+			} else {
 				r.write(p.part(rows, from, to))
 			}
 		}
