@@ -165,15 +165,15 @@ func (p *producer) filter(manifests []*manifest, opens func(*manifest) bool, old
 		if m.namedBy != p.attempts && (m.record.MinSequence >= oldest || !slices.ContainsFunc(m.entries, gone)) {
 			continue
 		}
-		entries := append(m.spare[:0], m.entries...)
-		for i := range entries {
-			e := &entries[i]
+		// The new manifest shares the old one's entries, whose status nothing reads any more.
+		for i := range m.entries {
+			e := &m.entries[i]
 			if e.status = existing; gone(*e) {
 				e.status, p.remove = deleted, append(p.remove, e.file)
 			}
 		}
 		var err error
-		if filtered[i], err = p.writeManifest(entries, filtering, work); err != nil {
+		if filtered[i], err = p.writeManifest(m.entries, filtering, work); err != nil {
 			return nil, err
 		}
 		filtered[i].line = m.line
@@ -266,7 +266,7 @@ func (p *producer) adopt(manifests []*manifest) {
 		if m.keptBy != p.attempts {
 			p.Drop(m.path, m.sizeBytes)
 			differs(m)
-			head.dropped, m.spare = append(head.dropped, m.stored), m.entries
+			head.dropped = append(head.dropped, m.stored)
 		}
 	}
 	for _, m := range p.written {

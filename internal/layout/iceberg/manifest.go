@@ -11,7 +11,7 @@ import (
 )
 
 // manifest is a stored manifest, its row in the manifest list, and its entries. Once its commit is
-// over, it keeps only the entries of live files.
+// over, it keeps only the entries of live files, and a later attempt may overwrite their status.
 type manifest struct {
 	stored
 	record  listRecord
@@ -28,8 +28,6 @@ type manifest struct {
 type line struct {
 	// namedBy is the last attempt that named one of its files for removal.
 	namedBy int64
-	// spare is the memory of the manifest before the last, for the next.
-	spare []entry
 }
 
 // admits reports whether the manifest's partition summary lets it hold a partition.

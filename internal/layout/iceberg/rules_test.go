@@ -322,6 +322,22 @@ func TestAFailedWriteLeavesTheLastCommit(t *testing.T) {
 	}
 }
 
+func TestAFailedRemovalLeavesNoMarkForTheNextCommit(t *testing.T) {
+	backend := &failing{Memory: store.Memory{}, good: -1}
+	l := newLabOn(t, backend, backend.Memory, false, defaults(2))
+	a, b := l.data(0, 0, 9), l.data(0, 10, 19)
+	l.add(a, b)
+	backend.good = 1
+	_, err := l.try(layout.Commit{Edit: formats.Edit{Remove: files(a)}})
+	equal(t, "fails", errors.Is(err, errFull), true)
+	backend.good = -1
+	_, err = l.try(layout.Commit{Edit: formats.Edit{Remove: files(b)}})
+	must(t, err)
+	equal(t, "data files", l.stored().DataFiles, 1)
+	equal(t, "the first is live", l.Current().Has(a), true)
+	equal(t, "stored table", contents(l.stored()), contents(l.Current()))
+}
+
 func TestPuffin(t *testing.T) {
 	blob, err := vector.Encode(roaring.BitmapOf(3, 4, 7), true, false)
 	must(t, err)
