@@ -93,11 +93,10 @@ func BenchmarkFact1B(b *testing.B) {
 	}
 }
 
-// Every commit touches every file. The aim is 3 minutes.
+// The aim is 3 minutes.
 func BenchmarkFact1BUniform(b *testing.B) {
 	wabench := built(b)
 	for b.Loop() {
-		wabench("simulate", "fact-1b", "table.partitions=0", `phases.week.locality={ kind = "uniform" }`,
-			"systems.paimon.options.bucket=64", "systems.lsm-leveled.options.bucket=64").report(b)
+		wabench("simulate", "fact-1b", uniformFact...).report(b)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -39,6 +40,11 @@ func simulated(b *testing.B, scenario string, sets ...string) (seconds, files fl
 	return seconds, files
 }
 
+// uniformFact makes a table of fact-1b in which every commit touches every file.
+var uniformFact = []string{
+	"table.partitions=0", `phases.week.locality={ kind = "uniform" }`, "systems.paimon.options.bucket=64", "systems.lsm-leveled.options.bucket=64",
+}
+
 // The aim is a ratio of at most 1.5. As they are shipped, both tables write more files when they
 // grow: one gets ten times the buckets, and the other's tail reaches ten times as many old partitions.
 func BenchmarkTenTimesTheRows(b *testing.B) {
@@ -46,19 +52,20 @@ func BenchmarkTenTimesTheRows(b *testing.B) {
 	fact := []string{"table.rows=10B", "phases.week.rate=20000/s", "table.file_size=1280MB"}
 	for _, c := range []struct {
 		name, scenario string
-		sets           []string
+		both, sets     []string
 	}{
-		{"dim-100m", "dim-100m", dim},
-		{"dim-100m-same-buckets", "dim-100m", append(dim, "systems.paimon.options.bucket=95", "systems.lsm-leveled.options.bucket=95")},
-		{"fact-1b", "fact-1b", fact},
-		{"fact-1b-same-tail", "fact-1b", append(fact, "phases.week.locality.share=99.99%")},
+		{"dim-100m", "dim-100m", nil, dim},
+		{"dim-100m-same-buckets", "dim-100m", nil, append(dim, "systems.paimon.options.bucket=95", "systems.lsm-leveled.options.bucket=95")},
+		{"fact-1b", "fact-1b", nil, fact},
+		{"fact-1b-same-tail", "fact-1b", nil, append(fact, "phases.week.locality.share=99.99%")},
+		{"fact-1b-uniform", "fact-1b", uniformFact, fact},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			const days = "phases.week.duration=2d"
-			simulated(b, c.scenario, "phases.week.duration=5min") // the size models are fitted once in a process
+			both := slices.Concat(c.both, []string{"phases.week.duration=2d"})
+			simulated(b, c.scenario, append(both, "phases.week.duration=5min")...) // the size models are fitted once in a process
 			for b.Loop() {
-				seconds, files := simulated(b, c.scenario, days)
-				moreSeconds, moreFiles := simulated(b, c.scenario, append(c.sets, days)...)
+				seconds, files := simulated(b, c.scenario, both...)
+				moreSeconds, moreFiles := simulated(b, c.scenario, slices.Concat(both, c.sets)...)
 				b.ReportMetric(moreSeconds/seconds, "time-ratio")
 				b.ReportMetric(moreFiles/files, "file-ratio")
 			}
