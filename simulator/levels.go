@@ -38,7 +38,8 @@ func (t *table) sample() {
 		l.touch(shard)
 	}
 	for shard := range l.stale {
-		s := level.Measure(snap, shard, t.parts.Strategy, t.lab.keyBytes())
+		var s level.Shard
+		snap.Lend(shard, func(view formats.Snapshot) { s = level.Measure(view, shard, t.parts.Strategy, t.lab.keyBytes()) })
 		s.DebtBytes = t.debt(shard)
 		l.shards.Set(shard, s)
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 )
 
 // expectation is a part's claim on one kind of key.
@@ -19,13 +20,15 @@ func (e expectation) once() Claim { return Claim{Mean: e.Mean, Variance: e.Varia
 
 // claimsWithin gives the rows and the tombstones that a profile expects within some ages.
 func (p *Profile) claimsWithin(ages Ages) [2]expectation {
-	return p.claims([]float64{ages.From, ages.To})[0]
+	var room [1][2]expectation
+	return p.claims(room[:0], []float64{ages.From, ages.To})[0]
 }
 
-// claims does the same between each two edges. A cohort whose rows all change does not vary.
-func (p *Profile) claims(edges []float64) [][2]expectation {
-	all := make([][2]expectation, len(edges)-1)
-	if p == nil {
+// claims does the same between each two edges, in memory that may be nil. A cohort whose rows all
+// change does not vary.
+func (p *Profile) claims(room [][2]expectation, edges []float64) [][2]expectation {
+	all := slices.Grow(room[:0], len(edges)-1)[:len(edges)-1]
+	if clear(all); p == nil {
 		return all
 	}
 	band, of := -1, [2]expectation{}
@@ -66,6 +69,8 @@ func (c *Changes) Partitions() []*Changes {
 	return c.byPartition(nil)
 }
 
+var partitionClaims = sync.Pool{New: func() any { return new([3][][2]expectation) }}
+
 // byPartition gives no partition more updates and deletes than it has rows, if those are known.
 func (c *Changes) byPartition(rows []int64) []*Changes {
 	rng, firstAges := c.rng(forPartitions), c.stream.firstAges
@@ -83,7 +88,12 @@ func (c *Changes) byPartition(rows []int64) []*Changes {
 		return slices.DeleteFunc(parts, func(part *Changes) bool { return part == nil })
 	}
 	edges := append(slices.Clip(firstAges), math.Inf(1))
-	counts := c.deal(rng, c.old.claims(edges), c.fresh.claims(edges), c.repeats.claims(edges), rows)
+	of := partitionClaims.Get().(*[3][][2]expectation)
+	defer partitionClaims.Put(of)
+	for i, p := range []*Profile{c.old, c.fresh, c.repeats} {
+		of[i] = p.claims(of[i], edges)
+	}
+	counts := c.deal(rng, of[0], of[1], of[2], rows)
 	var parts []*Changes
 	for p, n := range counts {
 		if n.Keys() > 0 {
@@ -201,7 +211,7 @@ func (c *Changes) ByAge(cuts []float64) []*Changes {
 		return []*Changes{c}
 	}
 	edges, rng := slices.Concat([]float64{c.ages.From}, cuts, []float64{c.ages.To}), c.rng(forAges)
-	own := func(p *Profile) [][2]expectation { return Sum([]Layer{{p, c.weight, 1}}, c.ages).claims(edges) }
+	own := func(p *Profile) [][2]expectation { return Sum([]Layer{{p, c.weight, 1}}, c.ages).claims(nil, edges) }
 	parts := make([]*Changes, len(cuts)+1)
 	for i, n := range c.deal(rng, own(c.old), own(c.fresh), nil, nil) {
 		if n.Keys() > 0 {

@@ -21,6 +21,8 @@ type shardState struct {
 	dangling []*formats.File
 	// splits keeps what [Snapshot.FileSplits] gave.
 	splits atomic.Pointer[[]formats.Split]
+	// next is the place after the entry that was last asked for.
+	next atomic.Int32
 }
 
 // entry is a data file and its deletes. It keeps totals of those that apply, so that measuring a
@@ -139,7 +141,8 @@ func (s *shardState) find(id formats.FileID, last int) int {
 }
 
 func (s *shardState) entry(id formats.FileID) *entry {
-	if i := s.find(id, -1); i >= 0 {
+	if i := s.find(id, int(s.next.Load())-1); i >= 0 {
+		s.next.Store(int32(i + 1))
 		return &s.entries[i]
 	}
 	return nil

@@ -77,24 +77,6 @@ func (s *Snapshot) Deletes(f *formats.File) formats.Deletes {
 	return formats.Deletes{}
 }
 
-// FileSplits gives each data file of a shard as a split of its own. Writers, readers and the
-// metrics all ask for them, so they are made once for each state of the shard.
-func (s *Snapshot) FileSplits(shard formats.Shard) []formats.Split {
-	state := s.state(shard)
-	if kept := state.splits.Load(); kept != nil {
-		return *kept
-	}
-	files, at := state.data, -1
-	splits, runs := make([]formats.Split, len(files)), make([][]*formats.File, len(files))
-	for i, f := range files {
-		at = state.find(f.ID, at)
-		runs[i] = files[i : i+1 : i+1]
-		splits[i] = formats.Split{Runs: runs[i : i+1 : i+1], Deletes: state.deletes(&state.entries[at], s.applies)}
-	}
-	state.splits.Store(&splits)
-	return splits
-}
-
 // DeletedAfter reports whether any of the delete files that apply to a live data file has a
 // sequence number above the given one, and counts.
 func (s *Snapshot) DeletedAfter(f *formats.File, sequence int64, counts func(*formats.File) bool) bool {

@@ -85,16 +85,34 @@ func (v version) check(t *rapid.T, earlier version) {
 			t.Fatalf("the files of %v are wrong", shard)
 		}
 		for _, f := range data {
-			v.checkDeletes(t, f)
+			v.checkDeletes(t, f, v.Deletes(f))
 		}
+		v.checkSplits(t, data, v.FileSplits(shard))
+		v.Lend(shard, func(view formats.Snapshot) {
+			lent := view.(*loan).FileSplits(shard)
+			first := v.Shards()[0]
+			v.checkSplits(t, v.Files(first), view.(*loan).FileSplits(first))
+			v.checkSplits(t, data, lent)
+		})
 	}
 }
 
-func (v version) checkDeletes(t *rapid.T, f *formats.File) {
+func (v version) checkSplits(t *rapid.T, data []*formats.File, splits []formats.Split) {
+	if len(splits) != len(data) {
+		t.Fatalf("%d splits for %d files", len(splits), len(data))
+	}
+	for i, split := range splits {
+		if !slices.Equal(slices.Concat(split.Runs...), data[i:i+1]) {
+			t.Fatalf("split %d reads %v", i, split.Runs)
+		}
+		v.checkDeletes(t, data[i], split.Deletes)
+	}
+}
+
+func (v version) checkDeletes(t *rapid.T, f *formats.File, got formats.Deletes) {
 	want := v.where(func(d *formats.File) bool {
 		return d.Shard == f.Shard && (d.Target == f.ID || d.Kind == formats.EqualityDeletes && notNewer(d, f))
 	})
-	got := v.Deletes(f)
 	if got.Files != len(want) || (got.List == nil) != (got.Files == 0) || got.List != nil && !sameSet(got.List(), want) {
 		t.Fatalf("%+v has %d delete files, want %d", f, got.Files, len(want))
 	}

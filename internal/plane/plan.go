@@ -25,21 +25,19 @@ func (e *Encoding) Plan(schema rows.Schema, strategy formats.Strategy, snap form
 	if byKey {
 		snap = keyPruned{snap, matches}
 	}
-	var plan []formats.Split
+	var byShard [][]formats.Split
 	for _, shard := range shards {
-		if q.Where != nil && !isSum(schema, q.Where.Column) && !slices.ContainsFunc(snap.Files(shard), matches) {
-			continue
-		}
-		for _, split := range strategy.Splits(snap, shard) {
-			if q.Where != nil && CanFilterEarly(split, q.Where) {
-				split.Runs = pruneRuns(split.Runs, matches)
-			}
-			if len(split.Runs)+len(split.Logs) > 0 {
-				plan = append(plan, split)
-			}
+		if q.Where == nil || isSum(schema, q.Where.Column) || slices.ContainsFunc(snap.Files(shard), matches) {
+			byShard = append(byShard, strategy.Splits(snap, shard))
 		}
 	}
-	return plan
+	plan := slices.Concat(byShard...)
+	for i := 0; q.Where != nil && i < len(plan); i++ {
+		if CanFilterEarly(plan[i], q.Where) {
+			plan[i].Runs = pruneRuns(plan[i].Runs, matches)
+		}
+	}
+	return slices.DeleteFunc(plan, func(s formats.Split) bool { return len(s.Runs)+len(s.Logs) == 0 })
 }
 
 // isSum reports whether a column's value can lie outside the bounds of all its versions.

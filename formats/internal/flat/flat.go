@@ -40,12 +40,27 @@ type Found struct {
 // Locate finds the old rows of each part of a batch. copies says that their files will be rewritten.
 func Locate(p formats.Plane, snap formats.Snapshot, batch formats.Changes, copies bool, each func(Found, *formats.Edit) error) (formats.Edit, error) {
 	return ByPart(p, batch, 1, func(part formats.Part, edit *formats.Edit) error {
-		found, err := p.Locate(part.Changes, Splits(snap, part.Shard), formats.Probe{HasRows: copies})
+		var found formats.Found
+		var err error
+		briefly(snap, part.Shard, func(view formats.Snapshot) {
+			found, err = p.Locate(part.Changes, Splits(view, part.Shard), formats.Probe{HasRows: copies})
+		})
 		if err != nil {
 			return err
 		}
 		return each(Found{part.Shard, found}, edit)
 	})
+}
+
+// briefly spares the lab's own snapshots the memory of splits that nothing needs after use returns.
+func briefly(snap formats.Snapshot, shard formats.Shard, use func(formats.Snapshot)) {
+	if lender, ok := snap.(interface {
+		Lend(formats.Shard, func(formats.Snapshot))
+	}); ok {
+		lender.Lend(shard, use)
+		return
+	}
+	use(snap)
 }
 
 // Merge is a MERGE statement: it locates each part of a batch and has apply write it. With

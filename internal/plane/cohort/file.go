@@ -10,26 +10,27 @@ import (
 )
 
 // rowFile is what [formats.File.Contents] holds for a file of rows or of keys.
+// What every MERGE asks of it comes first, so that it lies in few cache lines.
 type rowFile struct {
-	piece
-	sizing.File
-	format *sizing.Format
-	runs   runs
-	// located is the columns that a MERGE reads, once one has.
-	located sizing.Chunks
 	// marked is nil until a position delete is committed against the file.
 	marked *marked
-	// readBy is the last task that loaded the file as a shared delete file, or copied its rows.
-	readBy int64
+	// located is the columns that a MERGE reads, once one has.
+	located sizing.Chunks
 	// paidBy is the last task that held it in memory.
 	paidBy int64
+	place  formats.Place
+	// lookedUp says that a local copy serves lookups.
+	lookedUp bool
+	sizing.File
+	piece
+	format *sizing.Format
+	runs   runs
+	// readBy is the last task that loaded the file as a shared delete file, or copied its rows.
+	readBy int64
 	// repeats is the rows of a log or changelog, whose piece has each key once.
 	repeats int32
 	// copies is how many of those repeat the row before them.
 	copies float32
-	// lookedUp says that a local copy serves lookups.
-	lookedUp bool
-	place    formats.Place
 }
 
 // marked is a data file as its committed position deletes leave it. Only the table's newest state
