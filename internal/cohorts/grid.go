@@ -115,7 +115,7 @@ func overlaps(a, b []float64) overlap {
 
 // intervalOf finds the interval between two edges that holds a point, or else the nearer end's.
 func intervalOf(edges []float64, point float64) int {
-	if point < edges[1] {
+	if len(edges) < 3 || point < edges[1] {
 		return 0
 	}
 	return sort.Search(len(edges)-2, func(i int) bool { return edges[i+1] > point })
