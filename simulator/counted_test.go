@@ -40,7 +40,12 @@ func TestSimulatedTablesKeepTheirInvariants(t *testing.T) {
 			}
 			rows, exact := checkFiles(t, table, text)
 			live, changes := metric(t, run, "live_rows"), metric(t, run, "changes")
-			if slack := 3 + 0.02*changes; rows < live-slack || exact && rows > live+slack {
+			slack := 3 + 0.02*changes
+			if strategy, ok := table.parts.Strategy.(formats.Bucketed); ok && exact && strategy.Buckets() > 1 {
+				// A bucket's rows and its deletes are drawn apart, so a purge leaves what they differ by.
+				slack += math.Sqrt(changes * float64(len(table.layout.Current().Shards())))
+			}
+			if rows < live-slack || exact && rows > live+slack {
 				t.Fatalf("%s: its files hold %v rows, and the table %v\n%s", run.Label, rows, live, text)
 			}
 		}
@@ -141,5 +146,25 @@ func TestForecastTellsTheDisk(t *testing.T) {
 	want := metric(t, o.Runs[0], "stored_bytes_max") + metric(t, o.Runs[1], "stored_bytes_max")
 	if math.Abs(float64(forecast.DiskBytes)/want-1) > 0.1 || forecast.Duration <= 0 {
 		t.Errorf("forecast %+v, and the run stored %v bytes", forecast, want)
+	}
+}
+
+func TestCompactionByRowGroupsKeepsEverySimulatedRow(t *testing.T) {
+	text := `
+[table]
+rows = 4500
+[[phases]]
+commits = 3
+batch = 40
+mix = { update = 1 }
+[maintenance]
+compact_every = "1 min"
+[[systems]]
+use = "iceberg-dv"
+options = { "write.parquet.row-group-size-bytes" = "1 KB", "target-file-size-bytes" = "1 KB", "rewrite-all" = true }
+`
+	_, tables := onCounts(t, text)
+	if rows, _ := checkFiles(t, tables[0], text); rows != 4500 {
+		t.Errorf("the files hold %v rows", rows)
 	}
 }

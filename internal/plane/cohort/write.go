@@ -153,10 +153,15 @@ func (p *Plane) copySplit(split *formats.Split, hits *hitFinder, r sink) error {
 				continue
 			}
 			rows.withID = 1
-			if whole, ok := r.(*roller); ok && split.ToBytes == 0 {
+			if split.ToBytes > 0 {
+				// Row groups end at whole rows, or equal ones would all be rounded the same way.
+				groups := p.part(rows, from, to)
+				groups.rows = math.Round(to*rows.rows) - math.Round(from*rows.rows)
+				r.write(groups)
+			} else if whole, ok := r.(*roller); ok {
 				whole.copy(rows, file.runs)
 			} else {
-				r.write(p.part(rows, from, to))
+				r.write(rows)
 			}
 		}
 	}
