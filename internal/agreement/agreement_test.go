@@ -16,7 +16,8 @@ var headline = []string{"write_amp", "read_amp", "space_amp_mean"}
 // A simulation aims to be near in nine scenarios of ten, and never far.
 const near, far = 0.10, 0.25
 
-const randomTrials = 30
+// The model was made by studying the first random trials. The unseen ones follow them, and only test it.
+const randomTrials, unseenTrials = 30, 20
 
 // outcome is one trial both ways.
 type outcome struct {

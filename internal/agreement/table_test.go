@@ -13,10 +13,7 @@ import (
 	"github.com/wabench/wabench/scenarios"
 )
 
-const (
-	docPath                = "../../docs/fidelity.md"
-	tablesStart, tablesEnd = "<!-- make agreement writes from here -->\n", "<!-- to here -->\n"
-)
+const docPath, tablesEnd = "../../docs/fidelity.md", "<!-- to here -->\n"
 
 func allTrials(t *testing.T) (all []trial) {
 	for _, name := range scenarios.Shipped() {
@@ -34,15 +31,32 @@ func allTrials(t *testing.T) (all []trial) {
 	return all
 }
 
-// The tables are written whether or not the aims are met.
 func TestWholeTable(t *testing.T) {
-	if !*whole {
-		t.Skip("takes an hour: make agreement")
+	outcomes := compareAll(t, allTrials(t))
+	publish(t, "<!-- make agreement writes from here -->\n", summary(t, outcomes)+misses(t, outcomes)+everyGap(outcomes)+otherMetrics(outcomes))
+}
+
+func TestWholeTableOfUnseenTrials(t *testing.T) {
+	var unseen []trial
+	for number := range unseenTrials {
+		unseen = append(unseen, randomTrial(t, randomTrials+1+number))
 	}
-	var outcomes []outcome
-	for _, tr := range allTrials(t) {
+	outcomes := compareAll(t, unseen)
+	publish(t, "<!-- make agreement writes the unseen from here -->\n", summary(t, outcomes)+misses(t, outcomes)+"\n")
+}
+
+func compareAll(t *testing.T, trials []trial) (outcomes []outcome) {
+	if !*whole {
+		t.Skip("takes long: make agreement")
+	}
+	for _, tr := range trials {
 		outcomes = append(outcomes, tr.compare(t))
 	}
+	return outcomes
+}
+
+// publish writes tables into the manual, whether or not the aims are met.
+func publish(t *testing.T, tablesStart, tables string) {
 	doc, err := os.ReadFile(docPath)
 	if err != nil {
 		t.Fatal(err)
@@ -52,7 +66,6 @@ func TestWholeTable(t *testing.T) {
 	if !found {
 		t.Fatalf("%s has lost its markers", docPath)
 	}
-	tables := summary(t, outcomes) + misses(t, outcomes) + everyGap(outcomes) + otherMetrics(outcomes)
 	if err := os.WriteFile(docPath, []byte(before+tablesStart+tables+tablesEnd+after), 0o644); err != nil {
 		t.Fatal(err)
 	}
