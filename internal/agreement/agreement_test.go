@@ -68,15 +68,24 @@ func TestSimulationIsNearOnAFewScenarios(t *testing.T) {
 			mix = { insert = 1, delete = 4 }
 			locality = { kind = "oldest", window = 50 }`},
 	} {
-		t.Run(name, func(t *testing.T) {
-			o := small(t, keys[0], keys[1]).compare(t)
-			for label := range o.real {
-				for _, metric := range headline {
-					if gap, _, ok := o.gap(label, metric); !ok || math.Abs(gap) > near {
-						t.Errorf("%s: %s is %v simulated, and %v on real rows", label, metric, o.simulated[label][metric], o.real[label][metric])
-					}
-				}
+		t.Run(name, func(t *testing.T) { small(t, keys[0], keys[1]).wantWithin(t, near) })
+	}
+}
+
+// The row is in the same file, and at the same key, in every commit.
+func TestASingleHotRowStaysInItsPlace(t *testing.T) {
+	small(t, `keys = "uuid"`, `batch = 40
+		mix = { update = 1 }
+		locality = { kind = "hot", keys = 1, share = "100%" }`).wantWithin(t, far)
+}
+
+func (tr trial) wantWithin(t *testing.T, most float64) {
+	o := tr.compare(t)
+	for label := range o.real {
+		for _, metric := range headline {
+			if gap, _, ok := o.gap(label, metric); !ok || math.Abs(gap) > most {
+				t.Errorf("%s: %s is %v simulated, and %v on real rows", label, metric, o.simulated[label][metric], o.real[label][metric])
 			}
-		})
+		}
 	}
 }

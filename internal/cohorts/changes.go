@@ -46,6 +46,8 @@ type Changes struct {
 	ages   Ages
 	weight float64
 	seed   uint64
+	// bucket is the same in every batch, for the parts that have the same keys.
+	bucket int
 	// partitions are those of a whole batch, and isPart says that there is only one.
 	partitions []*Changes
 	isPart     bool
@@ -101,6 +103,9 @@ func (b *batch) count(rng *rand.Rand, k kinds) (c Counts) {
 
 // Hazard is what the batch does to the rows that were there before it.
 func (c *Changes) Hazard() *Hazard { return c.hazard }
+
+// OldKeys is how many of the rows that were there before it the whole batch is expected to change.
+func (c *Changes) OldKeys() float64 { return c.old.Keys() }
 
 // WindowRows is how many neighbouring rows most changes are drawn from at any one moment.
 func (c *Changes) WindowRows() float64 { return max(c.windowRows, 1) }

@@ -6,6 +6,8 @@ import "slices"
 type Hazard struct {
 	grid
 	cells []chance
+	// The hottest cohorts are those with a chance of hot or more. They have hotRows in all the table.
+	hot, hotRows float64
 }
 
 type chance struct{ hit, deleted float64 }
@@ -30,6 +32,14 @@ func (p *Profile) Hazard() *Hazard {
 			h.cells, h.ages = h.cells[:last], h.ages[:len(h.ages)-1]
 		}
 		h.ages = append(h.ages, p.ages[i+1])
+	}
+	for _, c := range p.cells {
+		h.hot = max(h.hot, c.Cover/2)
+	}
+	for _, c := range p.cells {
+		if c.Cover >= h.hot && c.Cover > 0 {
+			h.hotRows += c.keys() / c.Cover
+		}
 	}
 	return h
 }
@@ -119,6 +129,31 @@ func (h *Hazard) Survivors(p *Profile, times float64) *Profile {
 // Undeleted is Survivors for rows that stay in their place when they are updated.
 func (h *Hazard) Undeleted(p *Profile) *Profile {
 	return h.thin(p, func(c chance) float64 { return c.deleted })
+}
+
+// HotRows counts the table's rows that are most likely to be hit.
+func (h *Hazard) HotRows() float64 { return h.hotRows }
+
+// HotShare is the share of a profile's rows that are among them.
+func (h *Hazard) HotShare(p *Profile) (share float64) {
+	for ages := overlaps(p.ages, h.ages); ages.next(); {
+		for tiers := overlaps(p.tiers, h.tiers); tiers.next(); {
+			if h.cells[ages.j*(len(h.tiers)-1)+tiers.j].hit >= h.hot {
+				share += p.band(ages.i)[tiers.i].Rows * ages.share * tiers.share / p.rows
+			}
+		}
+	}
+	return share
+}
+
+// WithHot gives the spread of rows that have so many times as many hot ones.
+func (h *Hazard) WithHot(p *Profile, times float64) *Profile {
+	return h.thin(p, func(c chance) float64 {
+		if c.hit >= h.hot {
+			return 1 - times
+		}
+		return 0
+	})
 }
 
 func (h *Hazard) thin(p *Profile, lost func(chance) float64) *Profile {

@@ -119,7 +119,7 @@ func (s *Stream) oldestEdge(l *scenarios.Locality, live float64) float64 {
 	if l.Window.Age == 0 {
 		return c.ageAt(s.windowRows(l, live))
 	}
-	return max(s.AgeAt(s.MicrosAt(c.ageAt(0.5))+l.Window.Age.Microseconds()), c.ageAt(1))
+	return max(math.Round(s.AgeAt(s.MicrosAt(c.ageAt(0.5))+l.Window.Age.Microseconds())), c.ageAt(1))
 }
 
 // recent weighs a row by how much of the step it spends in the window, whose old end moves at a

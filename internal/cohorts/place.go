@@ -2,6 +2,8 @@ package cohorts
 
 import (
 	"cmp"
+	"math"
+	"math/rand/v2"
 	"slices"
 )
 
@@ -19,7 +21,9 @@ func (c *Changes) Place() Placed {
 	old, fresh := c.fitted(c.old, c.Updates, c.Deletes), c.fitted(c.fresh, c.Inserts, c.Ghosts)
 	if ordered && old != nil {
 		// New rows lie side by side, above all others, so there is nothing to draw for them.
-		old = old.narrowed(Extremes(rng, old.Keys()))
+		lasting := math.Round(old.claimsWithin(AllAges)[0].lasting)
+		low, high := c.extremes(rng, old.Keys(), lasting)
+		old = old.narrowed(low, high, lasting == 0)
 	}
 	all := cmp.Or(old, fresh)
 	switch {
@@ -32,11 +36,29 @@ func (c *Changes) Place() Placed {
 	if ordered {
 		return Placed{all, 0, 1}
 	}
-	low, high := Extremes(rng, keys)
-	// The keys cannot be closer together than the rows that they change.
-	width := max(high-low, old.meanCover(0, old.bandsOrNone()), 1/c.stream.now().age)
+	updates := old.claimsWithin(AllAges)[0]
+	lasting := math.Round(updates.Mean - updates.Variance)
+	low, high := c.extremes(rng, keys, lasting)
+	width := max(high-low, 1/c.stream.now().age)
+	if lasting == 0 {
+		// The keys cannot be closer together than the rows that they change.
+		width = max(width, old.meanCover(0, old.bandsOrNone()))
+	}
 	from := min(max((low+high-width)/2, 0), 1-width)
 	return Placed{all, from, from + width}
+}
+
+// extremes is [Extremes] for keys of which some change in batch after batch, and so lie where they did.
+func (c *Changes) extremes(rng *rand.Rand, keys, lasting float64) (low, high float64) {
+	if lasting == 0 {
+		return Extremes(rng, keys)
+	}
+	same := rand.New(rand.NewPCG(c.stream.seed+uint64(c.Partition)<<32+uint64(c.bucket), forBounds))
+	if low, high = Extremes(same, lasting); keys-lasting < 0.5 {
+		return low, high
+	}
+	otherLow, otherHigh := Extremes(rng, keys-lasting)
+	return min(low, otherLow), max(high, otherHigh)
 }
 
 func (p *Profile) bandsOrNone() int {
@@ -93,8 +115,9 @@ func (c *Changes) fitted(p *Profile, rows, tombstones int64) *Profile {
 }
 
 // narrowed moves a profile's keys between two of its quantiles of age, where the lowest and the
-// highest of them were drawn: one goes to each end, and the rest keep their spread.
-func (p *Profile) narrowed(low, high float64) *Profile {
+// highest of them were drawn: one goes to each end, and the rest keep their spread. Unless
+// the rows that they change are scattered, they are a few hot ones that lie wherever the keys do.
+func (p *Profile) narrowed(low, high float64, scattered bool) *Profile {
 	keys := p.Keys()
 	from, to := p.AgeAt(low*keys), p.AgeAt(high*keys)
 	bandOf := func(age float64) int {
@@ -121,7 +144,11 @@ func (p *Profile) narrowed(low, high float64) *Profile {
 			}
 		}
 		// An end is moved out again if its keys would be closer together than the rows that they change.
-		if least := min(max(wholeWidth*has/had*p.meanCover(band, band+1), 1), wholeWidth); width < least {
+		least := has
+		if scattered {
+			least = wholeWidth * has / had * p.meanCover(band, band+1)
+		}
+		if least = min(max(least, 1), wholeWidth); width < least {
 			if band == first {
 				ages[i] = max(ages[i+1]-least, p.ages[band])
 			}

@@ -111,9 +111,9 @@ func (c *Changes) Buckets(n int) []*Changes {
 		return []*Changes{c}
 	}
 	parts := c.hashed(c.rng(forBuckets+uint64(n)), slices.Repeat([]float64{1 / float64(n)}, n), nil)
-	for _, part := range parts {
+	for bucket, part := range parts {
 		if part != nil {
-			part.Share /= float64(n)
+			part.Share, part.bucket = part.Share/float64(n), c.bucket*n+bucket
 		}
 	}
 	return parts

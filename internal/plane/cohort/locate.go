@@ -48,6 +48,7 @@ func (p *Plane) Locate(handle formats.Changes, in []formats.Split, how formats.P
 	if err != nil {
 		return formats.Found{}, err
 	}
+	p.placeHotRows(c, candidates)
 	hits, marks, claims := make([]formats.Hit, 0, len(candidates)), p.takeMarks(len(candidates)), p.claims[:0]
 	var split *formats.Split
 	for _, file := range candidates {
@@ -64,7 +65,9 @@ func (p *Plane) Locate(handle formats.Changes, in []formats.Split, how formats.P
 		if e := hazard.On(file.liveSpread()); e.Hit > 0 {
 			hits, marks = append(hits, formats.Hit{File: file.descriptor}), append(marks, mark{file: file.rowFile, hazard: hazard, exposure: e, toMicros: toMicros})
 			claim := e.Claim(file.live*c.Share, ordered)
-			claim.Most = int64(file.live)
+			if claim.Most = int64(file.live); file.hotPlaced {
+				claim.Variance = claim.Mean * max(1-e.Repeated, 0)
+			}
 			claims = append(claims, claim)
 		}
 	}

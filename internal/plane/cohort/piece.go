@@ -15,6 +15,9 @@ type piece struct {
 	// The keys lie from one place up to another.
 	from, to float64
 	tasks    tasks
+	// hotPlaced says that the number of the hottest rows in the spread is drawn, and not just expected.
+	// It outlasts cuts and shuffles: drawing anew at each rewrite would herd them into ever fewer files.
+	hotPlaced bool
 	traits
 }
 
@@ -152,7 +155,7 @@ func (p *piece) extend(other *piece) {
 		return
 	}
 	p.mix(p.rows, &other.traits, other.rows)
-	p.tasks = p.tasks.with(other.tasks)
+	p.tasks, p.hotPlaced = p.tasks.with(other.tasks), p.hotPlaced && other.hotPlaced
 	p.rows, p.from, p.to = p.rows+other.rows, min(p.from, other.from), max(p.to, other.to)
 }
 

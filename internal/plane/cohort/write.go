@@ -208,7 +208,7 @@ func (t *Table) pieceOf(given changes, out formats.Output, matched bool) piece {
 		return piece{}
 	}
 	placed := c.Place()
-	rows := piece{spread: placed.Profile, rows: float64(count)}
+	rows := piece{spread: placed.Profile, rows: float64(count), hotPlaced: !c.IsLoad()}
 	if t.keys.Ordered() {
 		from, to := placed.Ages()
 		rows.from, rows.to = math.Floor(from), math.Ceil(to)
