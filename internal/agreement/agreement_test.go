@@ -17,7 +17,7 @@ var headline = []string{"write_amp", "read_amp", "space_amp_mean"}
 const near, far = 0.10, 0.25
 
 // The model was made by studying the first random trials. The unseen ones follow them, and only test it.
-const randomTrials, unseenTrials = 30, 20
+const randomTrials, unseenTrials = 50, 20
 
 // outcome is one trial both ways.
 type outcome struct {
