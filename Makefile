@@ -72,9 +72,9 @@ gate: build
 baselines: build
 	baselines/run write
 
-# Takes about an hour on two cores, and rewrites the tables of docs/fidelity.md.
+# Takes up to two hours on two cores, and rewrites the tables of docs/fidelity.md.
 agreement:
-	go test ./internal/agreement -count=1 -timeout 3h -run WholeTable -whole
+	go test ./internal/agreement -count=1 -timeout 4h -run WholeTable -whole
 
 # Needs Python and a JDK, and takes about three hours on two cores. It records the real engines anew,
 # and rewrites the tables of docs/fidelity.md.
