@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wabench/wabench/internal/decode"
 	"github.com/wabench/wabench/internal/gate"
 	"github.com/wabench/wabench/internal/prose"
 	"github.com/wabench/wabench/scenarios"
@@ -37,8 +38,7 @@ func Load(path string) (*simulator.Result, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	// Windows editors start a file with a byte order mark.
-	r, err := decodeResult(bytes.TrimPrefix(data, []byte("\ufeff")))
+	r, err := decodeResult(decode.Bytes(data))
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", path, err)
 	}

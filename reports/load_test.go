@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/wabench/wabench/internal/gate"
 	"github.com/wabench/wabench/simulator"
 )
@@ -66,6 +68,17 @@ func TestLoadPassesOverWhatItDoesNotKnow(t *testing.T) {
 	must(t, err)
 	wantText(t, strings.Join(got.Warnings, "\n"), "scenario is left out")
 	wantText(t, printed(t, Table, got), "iceberg-dv")
+}
+
+func TestLoadReadsWhatPowerShellSaves(t *testing.T) {
+	want := printed(t, Baseline, sample(t))
+	saved, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(want, "\n", "\r\n"))
+	must(t, err)
+	got, err := loadText(t, saved)
+	must(t, err)
+	if printed(t, Baseline, got) != want {
+		t.Error("the baseline in UTF-16 differs from the one in UTF-8")
+	}
 }
 
 func TestBaseline(t *testing.T) {

@@ -47,7 +47,7 @@ func TestOutsizeAndUnreadableFiles(t *testing.T) {
 		{minimal + strings.Repeat("[[phases]]\n", 1e5), "the limit is 1000"},
 		{minimal + numbered("k%d = 1\n", 25), "orders.toml:25: unknown key \"k19\"\norders.toml: and 5 more"},
 		{minimal + "name =\u00a0'a'", "orders.toml:6: name: this line has a no-break space"},
-		{minimal + "# caf\xe9", "orders.toml:6: this line is not UTF-8"},
+		{"[\x00t\x00]\x00", "orders.toml:1: this is not text, or is UTF-16 without a byte order mark"},
 	} {
 		_, err := Parse("orders.toml", []byte(c.text))
 		if got := message(t, err); !strings.Contains(got, c.want) {

@@ -170,13 +170,13 @@ func TestSavedAnotherWay(t *testing.T) {
 		return string(data)
 	}
 	for name, variant := range map[string]string{
-		"bom":           "\ufeff" + text,
-		"crlf":          strings.ReplaceAll(text, "\n", "\r\n"),
-		"cr":            strings.ReplaceAll(text, "\n", "\r"),
-		"utf-16le":      wide(binary.LittleEndian, "\ufeff"+text),
-		"utf-16be":      wide(binary.BigEndian, "\ufeff"+text),
-		"utf-16 no bom": wide(binary.LittleEndian, text),
-		"upper case":    strings.NewReplacer("table", "Table", "rows", "ROWS", "phases", "PHASES", "zipf", "Zipf").Replace(text),
+		"bom":          "\ufeff" + text,
+		"crlf":         strings.ReplaceAll(text, "\n", "\r\n"),
+		"cr":           strings.ReplaceAll(text, "\n", "\r"),
+		"utf-16le":     wide(binary.LittleEndian, "\ufeff"+text),
+		"utf-16be":     wide(binary.BigEndian, "\ufeff"+text),
+		"windows-1252": strings.ReplaceAll(text, "ë", "\xeb"),
+		"upper case":   strings.NewReplacer("table", "Table", "rows", "ROWS", "phases", "PHASES", "zipf", "Zipf").Replace(text),
 	} {
 		t.Run(name, func(t *testing.T) { equal(t, bare(parse(t, variant)), bare(parse(t, text))) })
 	}

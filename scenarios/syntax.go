@@ -8,13 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/wabench/wabench/internal/decode"
 	"github.com/wabench/wabench/internal/units"
 )
 
@@ -23,7 +21,7 @@ func parseTOML(file string, data []byte) (*node, *Error) {
 	if len(data) > maxFileBytes {
 		return nil, position{file, 1}.errorf("", "the file is larger than the limit of %s", units.ExactSize(maxFileBytes))
 	}
-	data = plainText(data)
+	data = unixLines(decode.Bytes(data))
 	b := builder{file: file}
 	for i, c := range data {
 		if c == '\n' {
@@ -42,17 +40,8 @@ func parseTOML(file string, data []byte) (*node, *Error) {
 	return root, nil
 }
 
-// plainText undoes what editors and shells do to a file: byte order marks, UTF-16, and CR.
-func plainText(data []byte) []byte {
-	var fallback transform.Transformer = transform.Nop
-	if i := bytes.IndexByte(data, 0); i == 0 || i == 1 {
-		order := []unicode.Endianness{unicode.BigEndian, unicode.LittleEndian}[i]
-		fallback = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder()
-	}
-	// What cannot be decoded is left for the parser, which reports it with a line.
-	if decoded, _, err := transform.Bytes(unicode.BOMOverride(fallback), data); err == nil {
-		data = decoded
-	}
+// unixLines ends every line with a line feed alone.
+func unixLines(data []byte) []byte {
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	return bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 }
@@ -80,8 +69,8 @@ func syntaxError(file string, data []byte, cause error) *Error {
 		}
 	}
 	switch {
-	case !utf8.ValidString(line):
-		err.Message = "this line is not UTF-8; save the file as UTF-8"
+	case strings.ContainsRune(line, 0):
+		err.Message = "this is not text, or is UTF-16 without a byte order mark; save the file as UTF-8"
 	case strings.HasPrefix(line[min(column-1, len(line)):], "\u00a0"):
 		err.Message = "this line has a no-break space, as in text copied from a web page; use a plain one"
 	case starredKey.MatchString(line):

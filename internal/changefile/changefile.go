@@ -219,6 +219,9 @@ func (r *Reader) ReadLoad(ctx context.Context, path string, take func(*Change) e
 		if c.Op = Snapshot; r.keyOf(c.Values) == "" {
 			return r.keyless(c)
 		}
+		if strings.ContainsRune(r.keyOf(c.Values), unicode.ReplacementChar) {
+			return lostCharacter(c)
+		}
 		return take(c)
 	})
 }

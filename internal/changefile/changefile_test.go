@@ -80,7 +80,8 @@ func TestFiles(t *testing.T) {
 
 func TestBytesThatAreNoText(t *testing.T) {
 	for content, want := range map[string]string{
-		"op,id,v\nI,1,caf\xe9\n": "f:2: v: the text is not UTF-8", "o\x00p\x00,\x00": "save it as UTF-8", "PK\x03\x04": "a workbook",
+		"op,id,v\nI,1,caf\xe9\n": "insert 1 café", "op,id\nI,a\x81\nI,a\x8d\n": "f:2: the key has a character that could not be decoded",
+		"o\x00p\x00,\x00": "save it as UTF-8", "PK\x03\x04": "a workbook",
 		"PAR1 and no more": "damaged or cut short", "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x00\x4b": "f: ", "op,id\rI,1\rD,1\r": "delete 1",
 	} {
 		if got := show(t, content, Options{}); !strings.Contains(got, want) {

@@ -15,9 +15,8 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/wabench/wabench/internal/decode"
 	"github.com/wabench/wabench/internal/terms"
 )
 
@@ -117,13 +116,13 @@ func (s *source) read() error {
 	case slices.ContainsFunc([]string{"PK\x03\x04", "Obj\x01", "\x28\xb5\x2f\xfd", "\xd0\xcf\x11\xe0"}, func(magic string) bool { return startsWith(in, magic) }):
 		return s.at.Errorf("this is a workbook, an archive or Avro; give CSV, Parquet or JSON lines, plain or gzipped")
 	}
-	in = bufio.NewReaderSize(Text(in), headBytes)
+	in = bufio.NewReaderSize(decode.Reader(in), headBytes)
 	head, err := in.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return s.at.Errorf("%v", err)
 	}
 	if bytes.IndexByte(head, 0) >= 0 {
-		return s.at.Errorf("this is not text in UTF-8, or in UTF-16 with a byte order mark; save it as UTF-8")
+		return s.at.Errorf("this is not text, or is UTF-16 without a byte order mark; save it as UTF-8")
 	}
 	if looksLikeJSON.Match(head) {
 		return s.readJSON(in)
@@ -133,9 +132,6 @@ func (s *source) read() error {
 
 // looksLikeJSON finds an object at the start of a line, or after a Kafka key.
 var looksLikeJSON = regexp.MustCompile(`\A(?:[^{"\n]*\n)*[\s\[]*(?:[^{,;"\n]*[\t|: -])?\{\s*"`)
-
-// Text decodes a file by its byte order mark, if it has one.
-func Text(in io.Reader) io.Reader { return transform.NewReader(in, unicode.BOMOverride(transform.Nop)) }
 
 func startsWith(in *bufio.Reader, magic string) bool {
 	head, _ := in.Peek(len(magic)) // a shorter file does not

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/wabench/wabench/internal/suggest"
 )
@@ -59,6 +60,11 @@ func (r *Reader) keyless(c *Change) error {
 	return c.At.Errorf("the key, %s, is empty", strings.Join(r.keyNames(), ", "))
 }
 
+// lostCharacter refuses a key with U+FFFD, which stands for any character that could not be decoded.
+func lostCharacter(c *Change) error {
+	return c.At.Errorf("the key has a character that could not be decoded, so it may equal another key; export the file as UTF-8")
+}
+
 // pairing makes one change of an update's two images, and two of an update that changes the key.
 type pairing struct {
 	*Reader
@@ -90,6 +96,8 @@ func (p *pairing) add(c *Change) error {
 	case c.Op == Truncate:
 	case key == "":
 		return p.keyless(c)
+	case strings.ContainsRune(key, utf8.RuneError):
+		return lostCharacter(c)
 	case c.Op == oldImage:
 		return p.addOld(key, c)
 	case c.Op != Update:

@@ -3,7 +3,6 @@ package changefile
 import (
 	"math"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/wabench/wabench/internal/rows"
 	"github.com/wabench/wabench/internal/terms"
@@ -58,8 +57,6 @@ func (t *Types) Add(change *Change) error {
 		case text == "" && change.Op != Delete && change.Op != Tombstone && change.Op != Truncate:
 			c.Nulls++
 		case text == "" || text == Unchanged:
-		case !utf8.ValidString(text):
-			return change.At.Errorf("%s: the text is not UTF-8; save the file as UTF-8", t.Columns[i])
 		default:
 			c.add(text, change)
 		}

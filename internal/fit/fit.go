@@ -14,6 +14,7 @@ import (
 
 	"github.com/wabench/wabench/internal/changefile"
 	"github.com/wabench/wabench/internal/ddl"
+	"github.com/wabench/wabench/internal/decode"
 	"github.com/wabench/wabench/internal/inspect"
 	"github.com/wabench/wabench/internal/units"
 )
@@ -81,7 +82,7 @@ func headOf(path string) (string, os.FileInfo) {
 	if info.Size() > most {
 		most = 64 << 10
 	}
-	text, _ := io.ReadAll(changefile.Text(io.LimitReader(file, most)))
+	text, _ := io.ReadAll(decode.Reader(io.LimitReader(file, most)))
 	return string(text), info
 }
 
