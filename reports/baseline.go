@@ -4,7 +4,6 @@ import (
 	"io"
 	"maps"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/wabench/wabench/internal/gate"
@@ -14,14 +13,11 @@ import (
 
 const baselineNote = "This is a baseline: it has no verdict, series, timed figures, checks or warnings"
 
-// isBaseline tells a result that lacks what a verdict rests on, such as who lagged and who failed a check.
-func isBaseline(r *simulator.Result) bool { return slices.Contains(r.Notes, baselineNote) }
-
 // Baseline writes a result that is fit to commit: it keeps what a comparison needs, and nothing
 // that is timed or that depends on the machine. [Load] reads it.
 func Baseline(w io.Writer, r *simulator.Result) error {
 	b := simulator.Result{
-		Version: r.Version, Mode: r.Mode, Complete: r.Complete, Versions: maps.Clone(r.Versions),
+		Version: r.Version, Kind: r.Kind, Baseline: true, Mode: r.Mode, Complete: r.Complete, Versions: maps.Clone(r.Versions),
 		Scenario: r.Scenario, Table: r.Table, Sweep: r.Sweep, Phases: r.Phases,
 		// A warning holds the path of the scenario's file, and a check may be on a timed figure.
 		Warnings: []string{}, Checks: []simulator.CheckResult{},
@@ -34,8 +30,8 @@ func Baseline(w io.Writer, r *simulator.Result) error {
 	usual := usualDefinitions(r)
 	for _, run := range r.Runs {
 		kept := simulator.SystemRun{
-			System: run.System, Label: run.Label, Follows: run.Follows, Validated: run.Validated, Seed: run.Seed, Point: run.Point,
-			Options: run.Options, Metrics: map[string]float64{},
+			System: run.System, Label: run.Label, RealOf: run.RealOf, Follows: run.Follows, Validated: run.Validated,
+			Seed: run.Seed, Point: run.Point, Options: run.Options, Metrics: map[string]float64{},
 		}
 		for name, value := range run.Metrics {
 			d := r.Definitions[name]

@@ -14,6 +14,7 @@ import (
 func inspected() *simulator.Result {
 	start := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 	return &simulator.Result{
+		Kind:    simulator.KindInspection,
 		Version: 1, Mode: "inspect", Complete: true,
 		Table: &simulator.StoredTable{
 			Name: "orders", Location: "s3://lake/orders", Format: "iceberg", FormatVersion: "v2",

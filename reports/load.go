@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wabench/wabench/internal/accuracy"
 	"github.com/wabench/wabench/internal/decode"
 	"github.com/wabench/wabench/internal/gate"
 	"github.com/wabench/wabench/internal/prose"
@@ -62,12 +63,31 @@ func decodeResult(data []byte) (*simulator.Result, error) {
 		return nil, fmt.Errorf("is damaged: %w", err)
 	}
 	r := &saved.Result
+	if r.Kind == "" {
+		deriveKind(r)
+	}
 	readScenario(r, saved.Scenario)
 	restoreDefinitions(r)
 	if err := cmp.Or(checkRuns(r), checkNulls(data)); err != nil {
 		return nil, fmt.Errorf("is damaged: %s", prose.Printable(err.Error()))
 	}
 	return r, nil
+}
+
+// deriveKind fills in Kind, Baseline and RealOf, which a file of format version 1 need not have.
+func deriveKind(r *simulator.Result) {
+	r.Kind, r.Baseline = simulator.KindRun, slices.Contains(r.Notes, baselineNote)
+	switch {
+	case r.Table != nil:
+		r.Kind = simulator.KindInspection
+	case r.Mode == "validate":
+		r.Kind = simulator.KindValidation
+		for i, run := range r.Runs {
+			if label, isReal := strings.CutSuffix(run.Label, accuracy.RealSuffix); isReal {
+				r.Runs[i].RealOf = label
+			}
+		}
+	}
 }
 
 // checkVersion looks no further than it must, since a later version may have any shape.

@@ -54,6 +54,7 @@ func sample(t testing.TB) *simulator.Result {
 		t.Fatal(err)
 	}
 	r := &simulator.Result{
+		Kind:    simulator.KindRun,
 		Version: 1, Mode: "run", Complete: true, Scenario: scenario,
 		Versions: map[string]string{"wabench": "v1.0.0", "parquet-go": "v0.32.1"},
 		Warnings: []string{"paimon: the option file.block-size is not modelled"},

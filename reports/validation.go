@@ -12,7 +12,7 @@ import (
 	"github.com/wabench/wabench/simulator"
 )
 
-func isValidation(r *simulator.Result) bool { return r.Mode == "validate" }
+func isValidation(r *simulator.Result) bool { return r.Kind == simulator.KindValidation }
 
 const validationKey = `Under each system is its real engine, and the error: the lab's figure over the real one, less one. ` +
 	`"` + absent + `" is no figure. Real times are wall times, and include the engine's planning and scheduling.`
@@ -24,7 +24,7 @@ func credentials(r *simulator.Result) string {
 	}
 	var byEngine grouping[string]
 	for _, s := range pooled(r).contenders {
-		if !strings.HasSuffix(s.label, accuracy.RealSuffix) {
+		if s.runs[0].RealOf == "" {
 			byEngine.add(s.runs[0].Validated, s.label)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // validation has engines that agree with the lab, but for iceberg-dv's. That of iceberg-mor failed.
 func validation(t *testing.T) *simulator.Result {
 	r := sample(t)
-	r.Mode, r.Checks = "validate", nil
+	r.Kind, r.Mode, r.Checks = simulator.KindValidation, "validate", nil
 	labs := r.Runs
 	r.Runs = nil
 	for _, lab := range labs {
@@ -24,7 +24,7 @@ func validation(t *testing.T) *simulator.Result {
 			continue
 		}
 		engine := lab
-		engine.Label, engine.Metrics = lab.Label+"@real", maps.Clone(lab.Metrics)
+		engine.Label, engine.RealOf, engine.Metrics = lab.Label+"@real", lab.Label, maps.Clone(lab.Metrics)
 		if lab.Label == "iceberg-dv" {
 			engine.Metrics["bytes_data"] *= 5
 			engine.Metrics["write_amp"] *= 5

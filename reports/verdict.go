@@ -25,7 +25,7 @@ func verdict(r *simulator.Result) []string {
 }
 
 func rulingOf(r *simulator.Result) (v ruling) {
-	if r.Table != nil || len(r.Runs) == 0 || isBaseline(r) {
+	if r.Table != nil || len(r.Runs) == 0 || r.Baseline {
 		return v
 	}
 	if isValidation(r) {

@@ -18,7 +18,7 @@ func (l *Lab) Preview() *Result {
 		return l.study.preview()
 	}
 	r := &Result{
-		Version: resultVersion, Mode: "run", Versions: versions(), Scenario: l.shownScenario(),
+		Version: resultVersion, Kind: KindRun, Mode: "run", Versions: versions(), Scenario: l.shownScenario(),
 		Warnings: append([]string{}, l.warnings...), Notes: append([]string{}, l.notes...),
 		Checks: []CheckResult{}, Definitions: map[string]Definition{},
 	}

@@ -9,15 +9,32 @@ import (
 // resultVersion is the format version of result.json.
 const resultVersion = 1
 
+// Kind says what a result describes.
+type Kind string
+
+// The kinds of result.
+const (
+	// KindRun is a scenario's, on real rows or simulated.
+	KindRun Kind = "run"
+	// KindValidation is a run with the real engines' runs beside the lab's.
+	KindValidation Kind = "validation"
+	// KindInspection is a stored table's.
+	KindInspection Kind = "inspection"
+)
+
 // Result is all that a comparison found. Its JSON form is result.json.
 type Result struct {
-	Version int    `json:"version"`
-	Mode    string `json:"mode"`
+	Version int  `json:"version"`
+	Kind    Kind `json:"kind"`
+	// Baseline says that the result, of any kind, was cut down to what the gate compares.
+	Baseline bool `json:"baseline,omitempty"`
+	// Mode is the command that made the result.
+	Mode string `json:"mode"`
 	// Complete is false if the comparison ended early.
 	Complete bool `json:"complete"`
 	// Versions names the build of wabench and of what shapes its counts.
 	Versions map[string]string `json:"versions"`
-	// Scenario has every default filled in. It is nil in mode "inspect", which alone has a Table.
+	// Scenario has every default filled in. It is nil in an inspection, which alone has a Table.
 	Scenario *scenarios.Scenario `json:"scenario"`
 	Table    *StoredTable        `json:"table,omitempty"`
 	// Warnings are reasons to doubt a figure, such as an option that is not modelled.
@@ -124,6 +141,9 @@ type Span struct {
 type SystemRun struct {
 	System string `json:"system"`
 	Label  string `json:"label"`
+	// RealOf is empty for a run of the lab's. In a real engine's run, it is the label of the lab's
+	// run that the engine replayed.
+	RealOf string `json:"real_of,omitempty"`
 	// Follows names the upstream release and write path that the system models.
 	Follows string `json:"follows"`
 	// Validated names the real engine that the system's counts have been compared with. It is

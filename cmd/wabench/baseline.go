@@ -17,7 +17,7 @@ import (
 
 // baselineFlags compare a run with an earlier result.
 type baselineFlags struct {
-	toleranceFlags
+	gateFlags
 	path string
 	// These are set by readBaseline. baseline stays nil without the flag.
 	baseline *simulator.Result
@@ -26,7 +26,7 @@ type baselineFlags struct {
 
 func (f *baselineFlags) registerBaseline(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.path, "baseline", "", "compare with `RESULT`, a file or an --out folder, and exit 3 on a regression")
-	f.registerTolerances(cmd)
+	f.registerGate(cmd)
 }
 
 // readBaseline comes before any work, which a bad baseline would waste, and which may replace a
@@ -36,6 +36,9 @@ func (f *runFlags) readBaseline(cmd *cobra.Command) (err error) {
 	if !flags.Changed("baseline") {
 		if flags.Changed("tolerance") || flags.Changed("timed-tolerance") {
 			return errors.New("a tolerance needs a --baseline to compare with")
+		}
+		if flags.Changed("metrics") {
+			return errors.New("--metrics needs a --baseline to compare with")
 		}
 		return nil
 	}
@@ -55,6 +58,9 @@ func (f *runFlags) readBaseline(cmd *cobra.Command) (err error) {
 		return errors.New("--timed-tolerance: simulate times no reads")
 	case timed && !hasTimedFigures(f.baseline):
 		return fmt.Errorf("--timed-tolerance: %s has no timed figures; use the result.json of a run on this machine", f.path)
+	}
+	if err := f.options.Check(f.baseline); err != nil {
+		return fmt.Errorf("--metrics: %w", err)
 	}
 	return nil
 }

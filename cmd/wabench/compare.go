@@ -16,7 +16,7 @@ import (
 var comparisonPrinters = formats[*gate.Comparison]{"table": gate.Table, "json": gate.JSON, "markdown": gate.Markdown}
 
 type compareFlags struct {
-	toleranceFlags
+	gateFlags
 	format string
 }
 
@@ -27,9 +27,11 @@ func compareCommand() *cobra.Command {
 		Short: "Compare two results, and fail if the new one is worse",
 		Long: `Compare two results, each a result.json, a baseline or an --out folder. The exit code is 3 if a
 counted or estimated figure got worse by more than the tolerance, if the workload differs, if a
-system or a metric vanished, or if a result is incomplete.`,
+system or a metric vanished, or if a result is incomplete. Of two inspections, the table's
+present state is judged, and not its history.`,
 		Example: `  wabench compare out/before out/after
-  wabench compare baseline.json out/orders --tolerance 5% --format markdown`,
+  wabench compare baseline.json out/orders --tolerance 5% --format markdown
+  wabench compare baseline.json out/orders --metrics write_amp,scan_est_ms`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 {
 				return errors.New("compare takes two results, the old one and the new; see `wabench compare --help`")
@@ -38,7 +40,7 @@ system or a metric vanished, or if a result is incomplete.`,
 		},
 		RunE: f.run,
 	}
-	f.registerTolerances(cmd)
+	f.registerGate(cmd)
 	comparisonPrinters.register(cmd, &f.format)
 	return cmd
 }
@@ -50,6 +52,9 @@ func (f *compareFlags) run(cmd *cobra.Command, args []string) error {
 	after, afterErr := reports.Load(args[1])
 	if err := errors.Join(formatErr, limitsErr, beforeErr, afterErr); err != nil {
 		return err
+	}
+	if err := limits.Check(before); err != nil {
+		return fmt.Errorf("--metrics: %w", err)
 	}
 	c := gate.Compare(before, after, limits)
 	if err := printComparison(cmd.OutOrStdout(), c); err != nil {
@@ -65,11 +70,16 @@ func comparisonError(c *gate.Comparison) error {
 	return exitError{exitCheckFailed, c.Err()}
 }
 
-// toleranceFlags set the limits of a comparison.
-type toleranceFlags struct{ tolerance, timedTolerance string }
+// gateFlags set what a comparison judges, and its limits.
+type gateFlags struct {
+	tolerance, timedTolerance string
+	metrics                   []string
+}
 
-func (f *toleranceFlags) registerTolerances(cmd *cobra.Command) {
+func (f *gateFlags) registerGate(cmd *cobra.Command) {
 	flags := cmd.Flags()
+	flags.StringSliceVar(&f.metrics, "metrics", []string{gate.All}, "judge only these metrics: `NAMES` with commas, headline or all")
+	complete(cmd, "metrics", cobra.FixedCompletions([]string{gate.All, gate.Headline}, cobra.ShellCompDirectiveNoFileComp))
 	flags.StringVar(&f.tolerance, "tolerance", "2%", "let a counted or estimated figure get worse by `PERCENT`")
 	flags.StringVar(&f.timedTolerance, "timed-tolerance", "",
 		"also fail if a timed figure is significantly worse, by more than `PERCENT` (default never)")
@@ -77,7 +87,11 @@ func (f *toleranceFlags) registerTolerances(cmd *cobra.Command) {
 	complete(cmd, "timed-tolerance", cobra.NoFileCompletions)
 }
 
-func (f *toleranceFlags) limits(cmd *cobra.Command) (limits gate.Options, err error) {
+func (f *gateFlags) limits(cmd *cobra.Command) (limits gate.Options, err error) {
+	limits.Metrics = strings.Fields(strings.Join(f.metrics, " "))
+	if len(limits.Metrics) == 0 {
+		return limits, errors.New("--metrics names no metric; give names with commas, headline or all")
+	}
 	if limits.Tolerance, err = parseTolerance("tolerance", f.tolerance); err != nil || !cmd.Flags().Changed("timed-tolerance") {
 		return limits, err
 	}

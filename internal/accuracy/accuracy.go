@@ -18,7 +18,7 @@ type Pair struct{ Lab, Real simulator.SystemRun }
 // Pairs lists the systems that have a real run, in the scenario's order.
 func Pairs(r *simulator.Result) (pairs []Pair) {
 	for _, lab := range r.Runs {
-		if i := slices.IndexFunc(r.Runs, func(run simulator.SystemRun) bool { return run.Label == lab.Label+RealSuffix }); i >= 0 {
+		if i := slices.IndexFunc(r.Runs, func(run simulator.SystemRun) bool { return run.RealOf == lab.Label }); i >= 0 {
 			pairs = append(pairs, Pair{lab, r.Runs[i]})
 		}
 	}

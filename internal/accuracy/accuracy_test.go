@@ -19,10 +19,10 @@ func TestGaps(t *testing.T) {
 func TestOnlySystemsThatAreReallyApartAreRanked(t *testing.T) {
 	var r simulator.Result
 	for _, run := range []struct {
-		label string
-		amp   float64
-	}{{"a", 2}, {"a@real", 1}, {"b", 1}, {"b@real", 1.2}, {"c", 2}, {"c@real", 1.7}, {"alone", 9}} {
-		r.Runs = append(r.Runs, simulator.SystemRun{Label: run.label, Metrics: map[string]float64{"amp": run.amp}})
+		label, realOf string
+		amp           float64
+	}{{"a", "", 2}, {"a@real", "a", 1}, {"b", "", 1}, {"b@real", "b", 1.2}, {"c", "", 2}, {"c@real", "c", 1.7}, {"alone", "", 9}} {
+		r.Runs = append(r.Runs, simulator.SystemRun{Label: run.label, RealOf: run.realOf, Metrics: map[string]float64{"amp": run.amp}})
 	}
 	if got, want := Rank(Pairs(&r), "amp", "amp"), (Ranking{Compared: 2, Swapped: [][2]string{{"a", "c"}}}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)

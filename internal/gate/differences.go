@@ -24,7 +24,7 @@ func differences(before, after *simulator.Result) []string {
 	d.value("mode", before.Mode, after.Mode)
 	d.value("seeds", seeds(before), seeds(after))
 	// Runs come before scenarios, as they also know the value of an option that was left out.
-	d.runs(Groups(before), Groups(after))
+	d.runs(pairable(before, after))
 	switch {
 	case before.Scenario != nil && after.Scenario != nil:
 		d.tree("", document(before), document(after))

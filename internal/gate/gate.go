@@ -1,7 +1,8 @@
 // Package gate compares two results, and says whether the newer one may pass.
 //
 // It compares means over seeds, for each label and point of a sweep. What cannot be compared
-// fails: a gate that passed over a missing figure would pass a broken run.
+// fails: a gate that passed over a missing figure would pass a broken run. Of two inspections it
+// judges the state of the table, and not its history.
 package gate
 
 import (
@@ -9,6 +10,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/wabench/wabench/internal/metrics"
 	"github.com/wabench/wabench/internal/spread"
@@ -20,6 +22,8 @@ type Options struct {
 	Tolerance float64 `json:"tolerance"`
 	// TimedTolerance, unless nil, lets timed figures fail.
 	TimedTolerance *float64 `json:"timed_tolerance,omitempty"`
+	// Metrics are those that are judged: names, [Headline] or [All], which is also what none means.
+	Metrics []string `json:"metrics"`
 }
 
 // Status says what became of a figure.
@@ -55,6 +59,8 @@ type Comparison struct {
 	Name   string `json:"name"`
 	Passed bool   `json:"passed"`
 	Options
+	// Inspections says that both results are inspections, so that the table's state was judged.
+	Inspections bool `json:"inspections,omitempty"`
 	// Compared is how many counted and estimated figures both results have, and Tested how many
 	// timed ones had enough samples.
 	Compared int `json:"compared"`
@@ -78,8 +84,12 @@ const Digits = 9
 
 // Compare judges after against before.
 func Compare(before, after *simulator.Result, options Options) *Comparison {
+	if len(options.Metrics) == 0 {
+		options.Metrics = []string{All}
+	}
 	c := &Comparison{
 		Name: "wabench", Options: options, Problems: []string{}, Changes: []Change{},
+		Inspections: before.Kind == simulator.KindInspection && after.Kind == simulator.KindInspection,
 		Differences: differences(before, after),
 	}
 	if after.Table != nil {
@@ -93,10 +103,20 @@ func Compare(before, after *simulator.Result, options Options) *Comparison {
 	if !after.Complete {
 		c.Problems = append(c.Problems, "the new result is incomplete")
 	}
-	olds, news := Groups(before), byName(Groups(after))
+	if err := options.Check(before); err != nil {
+		c.Problems = append(c.Problems, strings.Split(err.Error(), "\n")...)
+	}
+	headlines := Headlines(before)
+	if c.TimedTolerance != nil {
+		for _, read := range readNames(before) {
+			headlines = append(headlines, read+"_p50_ms")
+		}
+	}
+	olds, news := pairable(before, after)
+	newsByName := byName(news)
 	var timed []timing
 	for _, was := range olds {
-		now, ok := news[was.Name()]
+		now, ok := newsByName[was.Name()]
 		if !ok {
 			c.Problems = append(c.Problems, was.Name()+" vanished: the new result has no such run")
 			continue
@@ -106,45 +126,76 @@ func Compare(before, after *simulator.Result, options Options) *Comparison {
 			change := Change{Label: was.Label, Point: was.Point, Metric: metric, Unit: d.Unit, Basis: d.Basis}
 			change.Old = spread.Of(was.Values(metric)).Mean
 			switch values := now.Values(metric); {
+			case !c.selects(metric, headlines):
+				// A workload that differs is told of, even where it may not fail.
+				if d.Better == metrics.Neither && values != nil && change.judge(spread.Of(values).Mean, change.Old, d.Better, c.Tolerance) {
+					c.Changes = append(c.Changes, change)
+				}
 			case values == nil && d.Basis == metrics.Timed && options.TimedTolerance == nil:
 			case values == nil:
-				change.Status, change.Fails = Vanished, true
+				// What an inspection can tell depends on the files that the table has at the time.
+				change.Status, change.Fails = Vanished, !c.Inspections || slices.Contains(c.Metrics, metric)
 				c.Changes = append(c.Changes, change)
 			case d.Basis == metrics.Timed:
 				timed = append(timed, timing{change, d.Better, was.Samples(metric), now.Samples(metric)})
 			default:
-				c.Compared++
-				if change.judge(spread.Of(values).Mean, d.Better, options.Tolerance) {
-					// A stored table grows between two looks at it, and that is nobody's fault.
-					change.Fails = change.Status == Worse || change.Status == Moved && after.Table == nil
-					c.Changes = append(c.Changes, change)
-				}
+				c.compareFigure(change, d.Better, was, now)
 			}
 		}
 	}
 	c.testTimings(timed)
-	if c.Compared == 0 && len(c.Problems) == 0 {
+	if c.Compared == 0 && len(c.Problems) == 0 && (c.Tested == 0 || c.TimedTolerance == nil) {
 		c.Problems = append(c.Problems, "the results have no figure in common")
 	}
-	c.sort(Headlines(after))
+	c.sort(headlines)
 	c.Passed = len(c.Problems) == 0 && !slices.ContainsFunc(c.Changes, func(c Change) bool { return c.Fails })
 	return c
 }
 
-// judge reports whether the new figure is outside the old one's limits, and records on which side.
-func (c *Change) judge(figure float64, better string, tolerance float64) bool {
-	room := math.Abs(c.Old) * tolerance
+// pairable gives the groups of two results, with equal names for those that belong together. An
+// inspection's label is the system that fits the table at the time, which a first delete can change.
+func pairable(before, after *simulator.Result) (olds, news []Group) {
+	olds, news = Groups(before), Groups(after)
+	if before.Kind == simulator.KindInspection && after.Kind == simulator.KindInspection && len(olds) == 1 && len(news) == 1 {
+		olds[0].Label = news[0].Label
+	}
+	return olds, news
+}
+
+// compareFigure judges a counted or estimated figure that both groups have.
+func (c *Comparison) compareFigure(change Change, better string, was, now Group) {
+	expected := change.Old
+	if c.Inspections {
+		state, judged := expectedState(change.Metric, was.Runs[0].Metrics, now.Runs[0].Metrics, c.Tolerance)
+		if !judged && !slices.Contains(c.Metrics, change.Metric) {
+			return
+		}
+		expected = state
+	}
+	c.Compared++
+	figure := spread.Of(now.Values(change.Metric)).Mean
+	// A figure that rose by less than was expected has not improved.
+	expected = min(expected, max(figure, change.Old))
+	if change.judge(figure, expected, better, c.Tolerance) {
+		change.Fails = change.Status != Better
+		c.Changes = append(c.Changes, change)
+	}
+}
+
+// judge reports whether the new figure is outside the limits around the expected one, and records on which side.
+func (c *Change) judge(figure, expected float64, better string, tolerance float64) bool {
+	room := math.Abs(expected) * tolerance
 	if tolerance > 0 && better != metrics.Neither {
 		room = max(room, slack[c.Unit])
 	}
-	rise, rounding := figure-c.Old, math.Abs(c.Old)*math.Pow10(1-Digits)
-	if c.Old == math.Trunc(c.Old) && figure == math.Trunc(figure) {
+	rise, rounding := figure-expected, math.Abs(expected)*math.Pow10(1-Digits)
+	if expected == math.Trunc(expected) && figure == math.Trunc(figure) {
 		rounding = min(rounding, 0.5) // A count is exact, however large.
 	}
 	if math.Abs(rise) <= room+rounding {
 		return false
 	}
-	c.New, c.Limit = &figure, new(c.Old+math.Copysign(room, rise))
+	c.New, c.Limit = &figure, new(expected+math.Copysign(room, rise))
 	switch {
 	case better != metrics.Lower && better != "higher":
 		c.Status = Moved

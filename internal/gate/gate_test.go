@@ -20,10 +20,10 @@ var usual = Options{Tolerance: 0.02}
 func result(t *testing.T, seeds ...figures) *simulator.Result {
 	t.Helper()
 	r := &simulator.Result{
-		Version: 1, Mode: "run", Complete: true, Scenario: scenario(t),
+		Version: 1, Kind: simulator.KindRun, Mode: "run", Complete: true, Scenario: scenario(t),
 		Definitions: map[string]simulator.Definition{"speed": {Unit: "count", Basis: "counted", Better: "higher"}},
 	}
-	for _, m := range metrics.All([]string{"scan"}) {
+	for _, m := range slices.Concat(metrics.All([]string{"scan"}), metrics.Inspected) {
 		r.Definitions[m.Name] = simulator.Definition{Unit: m.Unit, Basis: m.Basis, Better: m.Better}
 	}
 	for i, f := range seeds {
@@ -123,16 +123,6 @@ func TestMeansByPoint(t *testing.T) {
 	before := sweep(10, 30, 100, 200)
 	wantFailure(t, Compare(before, sweep(30, 10, 50, 300), usual), "regression: paimon at table.rows=2k: puts went from 150 to 175, limit 153")
 	wantFailure(t, Compare(before, sweep(20, 20), usual), "comparison failed: paimon at table.rows=2k vanished: the new result has no such run")
-}
-
-func TestAStoredTableMayGrow(t *testing.T) {
-	look := func(rows, files float64) *simulator.Result {
-		r := result(t, figures{"live_rows": rows, "data_files": files})
-		r.Mode, r.Scenario, r.Table = "inspect", nil, &simulator.StoredTable{Name: "orders"}
-		return r
-	}
-	wantFailure(t, Compare(look(100, 10), look(200, 10), usual), "")
-	wantFailure(t, Compare(look(100, 10), look(200, 20), usual), "regression: paimon: data_files went from 10 to 20, limit 10.2")
 }
 
 func TestTimed(t *testing.T) {

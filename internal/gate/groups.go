@@ -70,22 +70,3 @@ func (g Group) Samples(metric string) (samples []float64) {
 	}
 	return samples
 }
-
-// Headlines lists the metrics that sum up a result. The others mostly explain them.
-func Headlines(r *simulator.Result) []string {
-	names := []string{
-		"write_amp", "read_amp", "cost_month_usd", "bytes_written", "space_amp_mean", "stored_bytes",
-		"merge_width_max", "debt_bytes_mean", "commit_p95_s", "lag_s_max",
-	}
-	if r.Table != nil {
-		return append(names, "data_files", "small_files", "delete_files", "debt_bytes")
-	}
-	for _, run := range r.Runs {
-		for _, read := range run.Reads {
-			if name := read.Name + "_est_ms"; !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-	}
-	return names
-}

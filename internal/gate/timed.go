@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"slices"
 
 	"golang.org/x/perf/benchmath"
@@ -25,7 +26,13 @@ type timing struct {
 // testTimings adds the timed figures whose samples differ by the Mann-Whitney U test, and whose
 // medians differ by more than the tolerance.
 func (c *Comparison) testTimings(timings []timing) {
-	timings = slices.DeleteFunc(timings, func(t timing) bool { return min(len(t.before), len(t.after)) < minSamples })
+	hasFewSamples := func(t timing) bool { return min(len(t.before), len(t.after)) < minSamples }
+	for _, t := range timings {
+		if c.TimedTolerance != nil && hasFewSamples(t) && slices.Contains(c.Metrics, t.Metric) {
+			c.Problems = append(c.Problems, fmt.Sprintf("%s: %s has fewer than %d samples, too few to test", name(t.Label, t.Point), t.Metric, minSamples))
+		}
+	}
+	timings = slices.DeleteFunc(timings, hasFewSamples)
 	c.Tested = len(timings)
 	tolerance, fatal := c.Tolerance, c.TimedTolerance != nil
 	if fatal {
@@ -41,7 +48,7 @@ func (c *Comparison) testTimings(timings []timing) {
 		p := benchmath.AssumeNothing.Compare(sample(t.before), sample(t.after)).P
 		t.Old = levels.Quantile(0.5, t.before)
 		// The tests share alpha (Bonferroni), or a dozen would raise a false alarm every other time.
-		if p < alpha/float64(c.Tested) && t.judge(levels.Quantile(0.5, t.after), t.better, tolerance) {
+		if p < alpha/float64(c.Tested) && t.judge(levels.Quantile(0.5, t.after), t.Old, t.better, tolerance) {
 			t.P, t.Fails = &p, fatal && t.Status == Worse
 			c.Changes = append(c.Changes, t.Change)
 		}

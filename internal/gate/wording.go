@@ -24,7 +24,10 @@ type section struct {
 
 // sections gives the changes that fail, and then the others. Any may be empty.
 func (c *Comparison) sections() []section {
-	all := []section{{title: "Failed"}, {title: "Improved"}, {title: "Moved, neither better nor worse"}, {title: "Timed, not gated"}}
+	all := []section{
+		{title: "Failed"}, {title: "Improved"}, {title: "Moved, neither better nor worse"}, {title: "Timed, not gated"},
+		{title: "No longer known"},
+	}
 	for _, change := range c.Changes {
 		i := 3
 		switch {
@@ -35,6 +38,8 @@ func (c *Comparison) sections() []section {
 			i = 1
 		case change.Status == Moved:
 			i = 2
+		case change.Status == Vanished:
+			i = 4
 		}
 		all[i].changes = append(all[i].changes, change)
 	}
@@ -63,7 +68,12 @@ func (c *Comparison) tally() string {
 	if n := exact[Vanished]; n > 0 {
 		text += fmt.Sprintf(" Another %d vanished.", n)
 	}
-	if exact[Moved] > 0 {
+	if !slices.Contains(c.Metrics, All) {
+		text += " Only these metrics are judged: " + strings.Join(c.Metrics, ", ") + "."
+	} else if c.Inspections {
+		text += " The table's state is judged, and not its history."
+	}
+	if exact[Moved] > 0 && !c.Inspections {
 		text += " The workload differs, so the figures are not like for like."
 	}
 	if c.Tested > 0 {

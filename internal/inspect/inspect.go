@@ -123,7 +123,7 @@ func (in *inspection) result() *simulator.Result {
 	}
 	system := in.system.System
 	return &simulator.Result{
-		Version: 1, Mode: "inspect", Complete: true, Table: table,
+		Version: 1, Kind: simulator.KindInspection, Mode: "inspect", Complete: true, Table: table,
 		Versions: map[string]string{"wabench": version.String(), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH},
 		Warnings: append([]string{}, in.warnings...), Notes: append([]string{}, in.notes...),
 		Checks: []simulator.CheckResult{}, Phases: []simulator.Span{}, Definitions: definitions(),

@@ -63,7 +63,8 @@ func (v *Validation) record(ctx context.Context, warehouse string, in *inputs) (
 	if err != nil {
 		return nil, nil, err
 	}
-	result.Mode, result.Notes = "validate", slices.Concat(v.preview.Notes, v.notes())
+	result.Kind, result.Mode = simulator.KindValidation, "validate"
+	result.Notes = slices.Concat(v.preview.Notes, v.notes())
 	for _, name := range []string{"commit_p95_s", "commit_max_s"} {
 		d := result.Definitions[name]
 		d.Basis, d.Description = metrics.Timed, d.Description+"; timed on a real engine, and estimated in the lab"

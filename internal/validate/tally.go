@@ -74,7 +74,7 @@ func (r *replay) addTo(result *simulator.Result) {
 	r.addLevels(m, slices.Max(lab.Series["time_s"]))
 	maps.DeleteFunc(m, func(_ string, v float64) bool { return math.IsNaN(v) })
 	result.Runs = slices.Insert(result.Runs, at+1, simulator.SystemRun{
-		System: lab.System, Label: lab.Label + accuracy.RealSuffix, Follows: lab.Validated, Validated: lab.Validated,
+		System: lab.System, Label: lab.Label + accuracy.RealSuffix, RealOf: lab.Label, Follows: lab.Validated, Validated: lab.Validated,
 		Seed: lab.Seed, Point: lab.Point, Options: lab.Options,
 		Metrics: m, Series: r.series, Reads: append([]simulator.ReadRun{}, r.scans...), Phases: []simulator.PhaseRun{},
 	})
