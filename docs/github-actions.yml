@@ -6,6 +6,10 @@ permissions:
   contents: read
   pull-requests: write
 
+env:
+  # The tag or commit that wrote the baseline, as `wabench --version` shows it. Another may count differently.
+  WABENCH_VERSION: d7dc8d4
+
 jobs:
   gate:
     runs-on: ubuntu-latest
@@ -15,11 +19,11 @@ jobs:
         with:
           go-version: "1.26"
           cache: false
-      # Pin the version that wrote the baseline: another may count differently.
-      - run: go install github.com/wabench/wabench/cmd/wabench@latest
+      - run: go install "github.com/wabench/wabench/cmd/wabench@$WABENCH_VERSION"
 
+      # --strict refuses an option that has no effect, which the gate could not see change.
       - name: Run the scenario
-        run: wabench run orders.toml --out out/orders
+        run: wabench run orders.toml --strict --out out/orders
 
       - name: Compare with the baseline
         if: ${{ !cancelled() && hashFiles('out/orders/result.json') != '' }}

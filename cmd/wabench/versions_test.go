@@ -119,7 +119,7 @@ func TestResultsOfEarlierVersionsOpenWhole(t *testing.T) {
 		outputOf(t, exitDone, "compare", path, out)
 
 		worse := filepath.Join(out, "worse.json")
-		if err := os.WriteFile(worse, regexp.MustCompile(`"stored_bytes": \d+`).ReplaceAll(written, []byte("${0}0")), 0o666); err != nil {
+		if err := os.WriteFile(worse, regexp.MustCompile(`"data_files": \d+`).ReplaceAll(written, []byte("${0}0")), 0o666); err != nil {
 			t.Fatal(err)
 		}
 		outputOf(t, exitCheckFailed, "compare", path, worse)
