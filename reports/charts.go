@@ -21,7 +21,7 @@ import (
 
 // picture is one chart of a report.
 type picture struct {
-	// name is its file's, and must be one that package outdir reserves.
+	// name is the stem of its files.
 	name, caption string
 	// topic is the heading that it goes under.
 	topic  string
@@ -162,6 +162,16 @@ func chartsOf(r *simulator.Result) (charts []*picture) {
 		}
 	}
 	return charts
+}
+
+// chartFamilies matches the charts that are not timelines of the whole table.
+var chartFamilies = regexp.MustCompile(
+	`^(frontier|cost|write-amp|(written|stored)-by-[a-z]+|(sweep|winners)-[a-z]+|` +
+		`read-.+-(amp|timed|estimated|latency)|real-.+-(files|stored))$`)
+
+func isChartName(name string) bool {
+	return chartFamilies.MatchString(name) ||
+		slices.ContainsFunc(slices.Concat(upkeepTimelines, spaceTimelines), func(t timeline) bool { return t.name == name })
 }
 
 func levelsOf(run simulator.SystemRun) seriesSet { return run.Series }

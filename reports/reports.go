@@ -11,10 +11,21 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"path"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/wabench/wabench/internal/outdir"
 	"github.com/wabench/wabench/simulator"
+)
+
+const (
+	resultFile   = "result.json"
+	seriesFile   = "series.csv"
+	scenarioFile = "scenario.toml"
+	pageFile     = "report.html"
+	chartsFolder = "charts"
 )
 
 // Save writes result.json, series.csv, the resolved scenario.toml, charts/ and report.html to
@@ -29,12 +40,12 @@ func Save(dir string, r *simulator.Result) error { return SaveContext(context.Ba
 // before the charts are written in any case.
 func SaveContext(ctx context.Context, dir string, r *simulator.Result) error {
 	files := []outdir.File{
-		file("result.json", func(w io.Writer) error { return JSON(w, r) }),
-		file("series.csv", func(w io.Writer) error { return writeSeries(w, r) }),
+		file(resultFile, func(w io.Writer) error { return JSON(w, r) }),
+		file(seriesFile, func(w io.Writer) error { return writeSeries(w, r) }),
 	}
 	if r.Scenario != nil {
 		files = append(files, outdir.File{
-			Name:    "scenario.toml",
+			Name:    scenarioFile,
 			Content: func() ([]byte, error) { return r.Scenario.TOML(), nil },
 		})
 	}
@@ -43,7 +54,7 @@ func SaveContext(ctx context.Context, dir string, r *simulator.Result) error {
 	for _, c := range charts {
 		for _, format := range chartFormats {
 			files = append(files, outdir.File{
-				Name: "charts/" + c.name + "." + format.extension,
+				Name: chartsFolder + "/" + c.name + "." + format.extension,
 				Content: func() ([]byte, error) {
 					err := cmp.Or(drawn(), ctx.Err())
 					return format.data(c), err
@@ -51,8 +62,22 @@ func SaveContext(ctx context.Context, dir string, r *simulator.Result) error {
 			})
 		}
 	}
-	files = append(files, file("report.html", func(w io.Writer) error { return writePage(w, r, charts) }))
+	files = append(files, file(pageFile, func(w io.Writer) error { return writePage(w, r, charts) }))
 	return outdir.Write(dir, files, r.Complete)
+}
+
+// Writes reports whether [Save] may write a file, named relative to its folder, for some result.
+// It lets a caller find a file that is in the way before the run.
+func Writes(name string) bool {
+	if slices.Contains([]string{resultFile, seriesFile, scenarioFile, pageFile}, name) {
+		return true
+	}
+	for _, format := range chartFormats {
+		if stem, found := strings.CutSuffix(name, "."+format.extension); found && path.Dir(stem) == chartsFolder {
+			return isChartName(path.Base(stem))
+		}
+	}
+	return false
 }
 
 func file(name string, write func(io.Writer) error) outdir.File {

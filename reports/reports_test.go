@@ -29,6 +29,9 @@ func save(t *testing.T, dir string, r *simulator.Result) map[string]string {
 		data, err := os.ReadFile(filepath.Join(dir, name))
 		must(t, err)
 		files[name] = string(data)
+		if !strings.HasPrefix(name, ".") && !Writes(name) {
+			t.Errorf("Writes does not know of %s", name)
+		}
 		switch filepath.Ext(name) {
 		case ".png":
 			_, err = png.DecodeConfig(bytes.NewReader(data))

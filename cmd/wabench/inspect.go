@@ -10,6 +10,7 @@ import (
 
 	"github.com/wabench/wabench/internal/inspect"
 	"github.com/wabench/wabench/internal/outdir"
+	"github.com/wabench/wabench/reports"
 )
 
 type inspectFlags struct{ out, format, table string }
@@ -65,7 +66,7 @@ func (f *inspectFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer out.close()
-	if err := out.claim(cmd.Context()); err != nil {
+	if err := out.claim(cmd.Context(), reports.Writes); err != nil {
 		return err
 	}
 

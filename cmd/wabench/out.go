@@ -21,11 +21,11 @@ func openOutput(dir string, stderr io.Writer) (output, error) {
 }
 
 // claim finds out before the work whether its files have a place, and the tables that it keeps there.
-func (o output) claim(ctx context.Context, tables ...string) error {
+func (o output) claim(ctx context.Context, mayWrite func(name string) bool, tables ...string) error {
 	if err := waitForMe(ctx); err != nil {
 		return err
 	}
-	err := o.folder.Claim()
+	err := o.folder.Claim(mayWrite)
 	if err == nil && len(tables) > 0 {
 		var warnings []string
 		warnings, err = o.folder.Tables(tables)

@@ -57,7 +57,7 @@ func (f *reportFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer out.close()
-	if err := out.claim(cmd.Context()); err != nil {
+	if err := out.claim(cmd.Context(), reports.Writes); err != nil {
 		return err
 	}
 	if err := errors.Join(saveReport(cmd.Context(), cmd.ErrOrStderr(), f.out, result), printResult(cmd.OutOrStdout(), result)); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wabench/wabench/internal/outdir"
 	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/reports"
 	"github.com/wabench/wabench/simulator"
 )
 
@@ -101,7 +102,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	if err := out.claim(cmd.Context(), f.keptInOut(preview)...); err != nil {
+	if err := out.claim(cmd.Context(), reports.Writes, f.keptInOut(preview)...); err != nil {
 		return err
 	}
 

@@ -103,7 +103,7 @@ func (f *tuneFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.checkFitOfAll(cmd.Context(), stderr, s, tuner.Runs()); err != nil {
 		return err
 	}
-	if err := out.claim(cmd.Context()); err != nil {
+	if err := out.claim(cmd.Context(), tuner.Writes); err != nil {
 		return err
 	}
 

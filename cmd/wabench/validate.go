@@ -12,6 +12,7 @@ import (
 
 	"github.com/wabench/wabench/internal/outdir"
 	"github.com/wabench/wabench/internal/validate"
+	"github.com/wabench/wabench/reports"
 )
 
 type validateFlags struct {
@@ -116,7 +117,8 @@ func (f *validateFlags) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	if err := out.claim(ctx, keptInOut...); err != nil {
+	mayWrite := func(name string) bool { return reports.Writes(name) || v.WritesScript(name) }
+	if err := out.claim(ctx, mayWrite, keptInOut...); err != nil {
 		return err
 	}
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/gofrs/flock"
 )
@@ -44,9 +45,9 @@ func (f *Folder) hold() error {
 	return fmt.Errorf("%s is in use by another wabench; wait for it, or choose another folder with --out", f.dir)
 }
 
-// Claim creates the folder and holds it. It fails if a file there may be overwritten by a report,
-// and wabench did not write it. Kept tables are checked by [Folder.Tables], which knows their names.
-func (f *Folder) Claim() error {
+// Claim creates the folder and holds it. It fails if the command may write a file there that
+// wabench did not write before, or that has changed since. Kept tables are checked by [Folder.Tables].
+func (f *Folder) Claim(mayWrite func(name string) bool) error {
 	if err := create(f.dir); err != nil {
 		return err
 	}
@@ -60,14 +61,14 @@ func (f *Folder) Claim() error {
 	if err := l.checkFolder(chartsFolder); err != nil {
 		return err
 	}
-	for _, folder := range []string{".", chartsFolder} {
+	for _, folder := range subfolders {
 		entries, err := os.ReadDir(l.path(folder))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		for _, entry := range entries {
 			switch name := path.Join(folder, entry.Name()); {
-			case reserved.MatchString(name):
+			case mayWrite(strings.TrimPrefix(name, previousPrefix)):
 				err = l.checkFile(name)
 			case entry.Type().IsRegular() && temporaryName.MatchString(entry.Name()):
 				err = os.Remove(l.path(name)) // its writer was killed

@@ -13,7 +13,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 )
 
@@ -22,13 +21,13 @@ const (
 	previousPrefix = "previous-"
 )
 
-// reserved matches every name that [Write] accepts, which lets [Folder.Claim] tell before a run what is
-// at risk. No match leads out of the folder, whatever a ledger or a scenario holds.
-var reserved = regexp.MustCompile(`^((previous-)?(result|tune)\.json|series\.csv|scenario\.toml|report\.html|` +
-	`tuned-[\w.-]+\.((spark|flink)\.sql|delta-rs\.py|rocksdb\.ini)|replay-[\w.-]+\.(sql|py)|` +
-	`charts/(frontier|cost|write-amp|written-by-(cause|kind|level)|(l0|data|delete)-files|merge-width|debt|lag|` +
-	`space-amp|stored-(bytes|by-kind)|read-[a-z0-9_-]+-(amp|timed|estimated|latency)|real-[a-z0-9_-]+-(files|stored)|` +
-	`(sweep|winners)-(written|read|cost|freshness|lag|stored))\.(svg|png|csv))$`)
+// subfolders are those that files go to.
+var subfolders = []string{".", chartsFolder}
+
+// isInside reports whether a name stays in the folder, whatever a ledger or a scenario holds.
+func isInside(name string) bool {
+	return fs.ValidPath(name) && filepath.IsLocal(name) && slices.Contains(subfolders, path.Dir(name))
+}
 
 // Folders lists the folders that a report in dir writes to.
 func Folders(dir string) []string { return []string{dir, filepath.Join(dir, chartsFolder)} }
@@ -105,8 +104,8 @@ func openFor(dir string, files []File) (*ledger, error) {
 		return nil, err
 	}
 	for _, f := range files {
-		if !reserved.MatchString(f.Name) {
-			return nil, fmt.Errorf("%q is not the name of a report file", f.Name)
+		if !isInside(f.Name) {
+			return nil, fmt.Errorf("%q is not a name inside the output folder", f.Name)
 		}
 		if err := l.checkFolder(path.Dir(f.Name)); err != nil {
 			return nil, err
@@ -155,7 +154,7 @@ func (l *ledger) removeAllBut(keep []string) error {
 		if slices.Contains(keep, name) {
 			continue
 		}
-		if reserved.MatchString(name) && l.checkFile(name) == nil {
+		if isInside(name) && l.checkFile(name) == nil {
 			if err := os.Remove(l.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}

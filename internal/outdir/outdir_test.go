@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -57,12 +58,18 @@ func files(content string, names ...string) []File {
 	return all
 }
 
+func isReport(name string) bool {
+	return slices.Contains([]string{
+		"result.json", "series.csv", "scenario.toml", "report.html", "charts/write-amp.svg", "charts/read-scan-timed.png",
+	}, name)
+}
+
 func claim(dir string) error {
 	f, err := Open(dir)
 	if err != nil {
 		return err
 	}
-	return errors.Join(f.Claim(), f.Close())
+	return errors.Join(f.Claim(isReport), f.Close())
 }
 
 func write(dir string, files []File) error { return Write(dir, files, true) }
@@ -106,6 +113,14 @@ func TestWriteRemovesOnlyItsOwnStaleFiles(t *testing.T) {
 	})
 }
 
+func TestAnyNameIsWrittenAndLaterRemoved(t *testing.T) {
+	dir := t.TempDir()
+	must(t, write(dir, files("old", "tune.json", "tuned-lake.duckdb.sql", "charts/a-new-chart.webp")))
+	wantFiles(t, dir, map[string]string{"tune.json": "old", "tuned-lake.duckdb.sql": "old", "charts/a-new-chart.webp": "old"})
+	must(t, write(dir, files("new", "result.json")))
+	wantFiles(t, dir, map[string]string{"result.json": "new"})
+}
+
 func TestAFailedWriteNeverMixesRuns(t *testing.T) {
 	broken := func(name string) File {
 		return File{name, func() ([]byte, error) { return nil, errors.New("no ink") }}
@@ -142,7 +157,7 @@ func TestNamesStayInside(t *testing.T) {
 	put(t, parent, "keep/file", "mine")
 	put(t, dir, ledgerName, `{"version": 1, "files": {"../keep/file": ["`+hash([]byte("mine"))+`"]},
 		"kept": {"../../keep": "unsealed", "..": "unsealed"}}`)
-	wantError(t, write(dir, files("new", "charts/read-../../../x-amp.svg")), "not the name of a report file")
+	wantError(t, write(dir, files("new", "charts/read-../../../x-amp.svg")), "not a name inside the output folder")
 	for _, label := range []string{"", ".", "..", "a/b", `a\b`, "../x"} {
 		wantError(t, keep(dir, label), "cannot name a folder")
 	}
@@ -172,8 +187,8 @@ func TestOneCommandAtATime(t *testing.T) {
 	// Both have started before the folder exists.
 	second, err := Open(dir)
 	must(t, err)
-	must(t, first.Claim())
-	wantError(t, second.Claim(), "in use by another wabench")
+	must(t, first.Claim(isReport))
+	wantError(t, second.Claim(isReport), "in use by another wabench")
 	must(t, second.Close())
 	_, err = Open(dir)
 	wantError(t, err, "in use by another wabench")

@@ -12,7 +12,7 @@ func start(dir string, labels ...string) (f *Folder, warnings []string, err erro
 	if f, err = Open(dir); err != nil {
 		return nil, nil, err
 	}
-	if err = f.Claim(); err == nil {
+	if err = f.Claim(isReport); err == nil {
 		warnings, err = f.Tables(labels)
 	}
 	for i := 0; i < len(labels) && err == nil; i++ {

@@ -12,6 +12,7 @@ import (
 	"github.com/wabench/wabench/internal/outdir"
 	"github.com/wabench/wabench/internal/prose"
 	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/scenarios"
 )
 
 // JSON writes tune.json.
@@ -20,6 +21,19 @@ func JSON(w io.Writer, r *Result) error {
 	e.SetEscapeHTML(false)
 	e.SetIndent("", "  ")
 	return e.Encode(r)
+}
+
+const (
+	resultFile   = "tune.json"
+	scenarioFile = "scenario.toml"
+)
+
+func scriptPrefix(label string) string { return "tuned-" + label + "." }
+
+// Writes reports whether [Save] may write a file for the tuner's result.
+func (t *Tuner) Writes(name string) bool {
+	return name == resultFile || name == scenarioFile ||
+		slices.ContainsFunc(t.scenario.Systems, func(s scenarios.System) bool { return strings.HasPrefix(name, scriptPrefix(s.Label)) })
 }
 
 // Save writes the scenario, the result and each script to a folder.
@@ -31,10 +45,10 @@ func Save(dir string, r *Result) error {
 	if err := JSON(&result, r); err != nil {
 		return err
 	}
-	files := []outdir.File{file("tune.json", result.String()), file("scenario.toml", string(r.Scenario.TOML()))}
+	files := []outdir.File{file(resultFile, result.String()), file(scenarioFile, string(r.Scenario.TOML()))}
 	for _, s := range r.Systems {
 		for _, script := range s.Scripts {
-			files = append(files, file("tuned-"+s.Label+"."+script.Extension(), script.Text()))
+			files = append(files, file(scriptPrefix(s.Label)+script.Extension(), script.Text()))
 		}
 	}
 	return outdir.Write(dir, files, r.Complete)

@@ -16,6 +16,7 @@ import (
 	"github.com/wabench/wabench/internal/store"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/simulator"
 )
 
 // Timing is one step on both sides.
@@ -152,11 +153,21 @@ func (r *replay) execute(title string, statements []engines.Statement) (engines.
 	return r.session.Run(statements...)
 }
 
-func (r *replay) scriptName() string {
-	if r.System.Engine().TakesSQL() {
-		return "replay-" + r.Label + ".sql"
+func (r *replay) scriptName() string { return scriptName(r.Label, r.System.Engine()) }
+
+func scriptName(label string, engine *engines.Engine) string {
+	if engine.TakesSQL() {
+		return "replay-" + label + ".sql"
 	}
-	return "replay-" + r.Label + ".py"
+	return "replay-" + label + ".py"
+}
+
+// WritesScript reports whether a file's name is that of one of the replay's scripts.
+func (v *Validation) WritesScript(name string) bool {
+	return slices.ContainsFunc(v.preview.Runs, func(run simulator.SystemRun) bool {
+		system, _ := systems.Find(systems.All, run.System)
+		return name == scriptName(run.Label, system.Engine())
+	})
 }
 
 // checkRows has the engine read its own table.
