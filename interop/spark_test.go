@@ -1,9 +1,7 @@
 package interop
 
 import (
-	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,8 +9,6 @@ import (
 	"github.com/wabench/wabench/internal/engines"
 	"github.com/wabench/wabench/internal/rows"
 	"github.com/wabench/wabench/internal/store"
-	"github.com/wabench/wabench/internal/systems"
-	"github.com/wabench/wabench/internal/tune"
 	validation "github.com/wabench/wabench/internal/validate"
 )
 
@@ -82,46 +78,4 @@ func TestLongSparkReadsTheLabsTables(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestLongSparkAcceptsTunesStatements(t *testing.T) {
-	for _, format := range sparkFormats {
-		t.Run(format.name, func(t *testing.T) {
-			session, ran := startEngine(t, format.engine, t.TempDir()), 0
-			runSQL(t, session, "CREATE DATABASE IF NOT EXISTS `default`")
-			for _, shape := range shapes {
-				for _, system := range format.systems {
-					name := shape.name + "_" + strings.ReplaceAll(system, "-", "_")
-					steps := tunedSteps(t, system, append([]string{"name=" + name}, shape.sets...))
-					if len(steps) > 0 && steps[0].Purpose != "create" { // which is left to Flink
-						runSQL(t, session, "CREATE TABLE `default`."+name+" (id BIGINT) USING "+format.name)
-					}
-					for _, step := range steps {
-						runSQL(t, session, step.Statements...)
-						ran++
-					}
-				}
-			}
-			if ran == 0 {
-				t.Error("tune printed no statement for Spark")
-			}
-		})
-	}
-}
-
-// tunedSteps returns what tune prints for Spark.
-func tunedSteps(t *testing.T, system string, sets []string) []systems.Step {
-	printed, err := execute(t, nil, binary, slices.Concat([]string{
-		"tune", scenario, "--systems", system, "--minimize", "scan_est_ms", "--max-factor", "0",
-		"--format", "json", "--out", filepath.Join(t.TempDir(), "out"),
-	}, setFlags(sets))...)
-	must(t, err)
-	var result struct{ Systems []tune.System }
-	must(t, json.Unmarshal(printed, &result))
-	for _, script := range result.Systems[0].Scripts {
-		if script.Engine == "spark" {
-			return script.Steps
-		}
-	}
-	return nil
 }

@@ -63,10 +63,11 @@ func decodeResult(data []byte) (*simulator.Result, error) {
 		return nil, fmt.Errorf("is damaged: %w", err)
 	}
 	r := &saved.Result
+	readScenario(r, saved.Scenario)
 	if r.Kind == "" {
 		deriveKind(r)
+		deriveRetention(r)
 	}
-	readScenario(r, saved.Scenario)
 	restoreDefinitions(r)
 	if err := cmp.Or(checkRuns(r), checkNulls(data)); err != nil {
 		return nil, fmt.Errorf("is damaged: %s", prose.Printable(err.Error()))
@@ -87,6 +88,16 @@ func deriveKind(r *simulator.Result) {
 				r.Runs[i].RealOf = label
 			}
 		}
+	}
+}
+
+// deriveRetention fills in RetainSeconds, which a file of format version 1 need not have, where the scenario tells it.
+func deriveRetention(r *simulator.Result) {
+	if r.Scenario == nil || len(r.Sweep) > 0 || *r.Scenario.Maintenance.Retain < 0 {
+		return
+	}
+	for i := range r.Runs {
+		r.Runs[i].RetainSeconds = new(r.Scenario.Maintenance.Retain.Seconds())
 	}
 }
 

@@ -94,7 +94,7 @@ func (s shape) run() simulator.SystemRun {
 	run := simulator.SystemRun{
 		System: s.label, Label: s.label, Seed: 1, Follows: "the upstream release, with its own writer",
 		Options: map[string]string{"target-file-size": "2 MB", "compression": "zstd"},
-		Metrics: flows(commits), Series: seriesSet{},
+		Metrics: flows(commits), Series: seriesSet{}, RetainSeconds: new(3600.0),
 		Phases: []simulator.PhaseRun{{Name: "steady", Metrics: flows(50)}, {Name: "backfill", Metrics: flows(10)}},
 	}
 	for name, v := range (figures{

@@ -3,6 +3,7 @@ package reports
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/wabench/wabench/simulator"
 )
@@ -163,22 +164,27 @@ func doubtsOf(r *simulator.Result) []doubt {
 		},
 	}
 	// Storage is priced on the last quarter, so retention must have filled up before it.
-	var retain float64
-	if r.Scenario != nil && r.Scenario.Maintenance.Retain != nil && len(varied(r)) == 0 {
-		retain = r.Scenario.Maintenance.Retain.Seconds()
+	outlastsRun := func(run simulator.SystemRun) bool {
+		return run.RetainSeconds != nil && *run.RetainSeconds > 0.75*endSeconds(r)
 	}
-	if retain > 0.75*endSeconds(r) {
-		return append(doubts, doubt{
-			"The run is too short for a retention of " + formatSeconds(retain) + ": the storage of %s has not settled.",
-			func(run simulator.SystemRun) bool {
-				return run.Metrics["stored_retained_bytes"]+run.Metrics["stored_metadata_bytes"] > 0.05*run.Metrics["stored_bytes"]
-			},
-		})
+	unsettled := func(run simulator.SystemRun) bool {
+		return outlastsRun(run) && run.Metrics["stored_retained_bytes"]+run.Metrics["stored_metadata_bytes"] > 0.05*run.Metrics["stored_bytes"]
+	}
+	var retentions []float64
+	for _, run := range r.Runs {
+		if unsettled(run) {
+			retentions = append(retentions, *run.RetainSeconds)
+		}
+	}
+	if retentions != nil {
+		span := slices.Compact([]string{formatSeconds(slices.Min(retentions)), formatSeconds(slices.Max(retentions))})
+		text := "The run is too short for a retention of " + strings.Join(span, " to ") + ": the storage of %s has not settled."
+		doubts = append(doubts, doubt{text, unsettled})
 	}
 	return append(doubts, doubt{
 		"Storage still grows faster than the table for %s, so a longer run may pay more for it.",
 		func(run simulator.SystemRun) bool {
-			return climbs(run, "stored_amp", 0.03*run.Metrics["stored_amp"])
+			return !outlastsRun(run) && climbs(run, "stored_amp", 0.03*run.Metrics["stored_amp"])
 		},
 	})
 }

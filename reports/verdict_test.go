@@ -166,6 +166,10 @@ func TestEarlyEndings(t *testing.T) {
 	}
 	r := sample(t)
 	wantText(t, verdictText(r), "too short for a retention of 1 h")
-	*r.Scenario.Maintenance.Retain /= 2
+	*r.Runs[0].RetainSeconds *= 24 * 5
+	wantText(t, verdictText(r), "too short for a retention of 1 h to 5 d")
+	for _, run := range r.Runs {
+		*run.RetainSeconds = 1800
+	}
 	wantNoText(t, verdictText(r), "retention")
 }

@@ -35,7 +35,7 @@ const (
 	defaultSelectivity    = 0.01
 	defaultCompactEvery   = time.Hour
 	defaultExpireEvery    = time.Hour
-	defaultRetain         = time.Hour
+	defaultRetain         = Native
 	defaultWriters        = 4
 	defaultCompactors     = 2
 	defaultReaders        = 4

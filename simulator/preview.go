@@ -38,6 +38,7 @@ func (l *Lab) Preview() *Result {
 		r.Runs = append(r.Runs, SystemRun{
 			System: e.system.Name, Label: e.Label, Follows: e.system.Follows, Validated: e.system.ValidatedAs(e.parts), Seed: l.scenario.Seed,
 			Point: map[string]any{}, Options: maps.Clone(e.parts.Options), Series: map[string]Series{}, Reads: []ReadRun{},
+			RetainSeconds: newUpkeep(l, e).retainSeconds(),
 			Metrics: map[string]float64{
 				"changes": l.plannedChanges(), "commits": float64(len(l.timeline.Join(e.CommitEvery))), "row_bytes": l.sizes.RowBytes,
 				"load_rows": float64(l.table.Rows),

@@ -141,6 +141,8 @@ type Span struct {
 type SystemRun struct {
 	System string `json:"system"`
 	Label  string `json:"label"`
+	// RetainSeconds is how long the system keeps replaced files as the run ends. It is nil if they stay for good.
+	RetainSeconds *float64 `json:"retain_s,omitempty"`
 	// RealOf is empty for a run of the lab's. In a real engine's run, it is the label of the lab's
 	// run that the engine replayed.
 	RealOf string `json:"real_of,omitempty"`

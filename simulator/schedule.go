@@ -49,17 +49,6 @@ func (l *Lab) readRounds() []round {
 	return rounds
 }
 
-// inherit fills the unset fields of the first maintenance from the later ones.
-func inherit(layers ...scenarios.Maintenance) (m scenarios.Maintenance) {
-	for _, layer := range layers {
-		m.CompactEvery = cmp.Or(m.CompactEvery, layer.CompactEvery)
-		m.ExpireEvery = cmp.Or(m.ExpireEvery, layer.ExpireEvery)
-		m.Retain = cmp.Or(m.Retain, layer.Retain)
-		m.Concurrent = cmp.Or(m.Concurrent, layer.Concurrent)
-	}
-	return m
-}
-
 // never is a time after all others.
 const never time.Duration = math.MaxInt64
 
@@ -73,11 +62,12 @@ type upkeep struct {
 func newUpkeep(l *Lab, e entry) upkeep {
 	u := upkeep{lab: l}
 	for _, phase := range l.scenario.Phases {
-		m := inherit(scenarios.Maintenance{Retain: e.parts.Retain}, e.Maintenance, phase.Maintenance, l.scenario.Maintenance)
-		switch *m.Retain {
-		case scenarios.Native:
+		m := l.scenario.MaintenanceIn(phase, e.System)
+		m.Retain = cmp.Or(e.parts.Retain, m.Retain)
+		if *m.Retain == scenarios.Native {
 			m.Retain = &e.parts.NativeRetain
-		case scenarios.Never:
+		}
+		if *m.Retain == scenarios.Never {
 			m.Retain = new(never)
 		}
 		u.byPhase = append(u.byPhase, m)
@@ -111,3 +101,12 @@ func (u upkeep) nextTick(after time.Duration, interval func(scenarios.Maintenanc
 
 func compactEvery(m scenarios.Maintenance) time.Duration { return *m.CompactEvery }
 func expireEvery(m scenarios.Maintenance) time.Duration  { return *m.ExpireEvery }
+
+// retainSeconds is the retention as the run ends, or nil if there is none.
+func (u upkeep) retainSeconds() *float64 {
+	retain := *u.at(u.lab.timeline.End).Retain
+	if retain == never {
+		return nil
+	}
+	return new(retain.Seconds())
+}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/wabench/wabench/internal/plane/sizing"
 	"github.com/wabench/wabench/internal/suggest"
@@ -82,18 +81,12 @@ func (l *Lab) addSystem(known []systems.System, index string, given scenarios.Sy
 	s := l.scenario
 	at := func(path ...string) []string { return append([]string{"systems", index}, path...) }
 	system, _ := systems.Find(known, given.Use) // screen has found it
-	var traceKeyBytes int64
+	context := systems.NewContext(s, given, l.timeline)
+	context.Schema, context.Table, context.RowBytes, context.Simulate = l.schema, l.table, l.sizes.RowBytes, l.options.Simulate
 	if l.trace != nil {
-		traceKeyBytes = l.trace.SortedKeyBytes
+		context.TraceKeyBytes = l.trace.SortedKeyBytes
 	}
-	parts, problems := system.Build(systems.Context{
-		Schema: l.schema, Table: l.table, RowBytes: l.sizes.RowBytes, Writers: s.Environment.Writers, TraceKeyBytes: traceKeyBytes,
-		OnS3: s.Environment.Profile != "local", Simulate: l.options.Simulate,
-		Follows: slices.ContainsFunc(s.Reads, func(r scenarios.Read) bool { return r.Kind == "incremental" }),
-		Retain:  *inherit(given.Maintenance, s.Maintenance).Retain,
-
-		CommitEvery: l.timeline.End / time.Duration(max(len(l.timeline.Join(given.CommitEvery)), 1)),
-	}, given.Options)
+	parts, problems := system.Build(context, given.Options)
 	for _, p := range problems {
 		errs = append(errs, s.Errorf(at("options", p.Option), "%s", p.Message))
 	}

@@ -37,7 +37,8 @@ func deltaOptions(w delta.Writer, codecName string) []Option {
 	retain.kind = interval
 	return []Option{
 		codecOption(codecName).withDefault("snappy"), retain,
-		{Name: "delta.logRetentionDuration", Default: units.ExactDuration(delta.DefaultLogRetention), kind: interval, Doc: "How long the log is kept"},
+		{Name: "delta.logRetentionDuration", Default: units.ExactDuration(delta.DefaultLogRetention), kind: interval, retains: true,
+			Doc: "How long the log is kept"},
 		{Name: "delta.enableExpiredLogCleanup", Default: "true", kind: flag, Doc: "Delete the expired log after a checkpoint"},
 		{Name: "delta.checkpointInterval", Default: strconv.Itoa(w.DefaultCheckpointInterval()), kind: count(1), Doc: "Versions from one checkpoint to the next"},
 		{Name: "delta.checkpoint.writeStatsAsStruct", Default: strconv.FormatBool(w == delta.Spark), kind: flag, Doc: "Checkpoints repeat statistics as typed columns"},
@@ -102,15 +103,15 @@ func sparkDeltaFormat(vectors bool) component {
 func sparkMerge(vectors bool) component {
 	options := []Option{
 		tasksOption,
-		{Name: "lab.fileSize", Default: "128 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Where files roll, since Spark has no target size; follows table.file_size"},
-		{Name: sparkDelta + "optimize.maxFileSize", Default: "1 GB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Input of one file that OPTIMIZE writes; follows table.file_size"},
-		{Name: sparkDelta + "optimize.minFileSize", Default: "1 GB", kind: size(0), derive: sharedFileSize, Doc: "OPTIMIZE takes files smaller than this; follows table.file_size"},
+		{Name: "lab.fileSize", Default: "128 MB", kind: size(1), cutsFiles: true, inherit: sharedFileSize, Doc: "Where files roll, since Spark has no target size; follows table.file_size"},
+		{Name: sparkDelta + "optimize.maxFileSize", Default: "1 GB", kind: size(1), cutsFiles: true, inherit: sharedFileSize, Doc: "Input of one file that OPTIMIZE writes; follows table.file_size"},
+		{Name: sparkDelta + "optimize.minFileSize", Default: "1 GB", kind: size(0), inherit: sharedFileSize, Doc: "OPTIMIZE takes files smaller than this; follows table.file_size"},
 		{Name: sparkDelta + "optimize.maxDeletedRowsRatio", Default: "0.05", kind: shareOrZero, Doc: "OPTIMIZE takes files with more than this share deleted"},
 		{Name: "delta.autoOptimize.autoCompact", Default: "false", kind: flag, Doc: "Compact small files right after a commit"},
 		{Name: sparkDelta + "autoCompact.enabled", Default: "the table's", kind: flag, Doc: "The same, and overrides it",
 			derive: func(s *settings) string { return strconv.FormatBool(get[bool](s, "delta.autoOptimize.autoCompact")) }},
 		{Name: sparkDelta + "autoCompact.minNumFiles", Default: "50", kind: count(0), Doc: "Small files in a partition at which auto compaction starts"},
-		{Name: sparkDelta + "autoCompact.maxFileSize", Default: "128 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Input of one file that it writes; follows table.file_size"},
+		{Name: sparkDelta + "autoCompact.maxFileSize", Default: "128 MB", kind: size(1), cutsFiles: true, inherit: sharedFileSize, Doc: "Input of one file that it writes; follows table.file_size"},
 		{Name: sparkDelta + "autoCompact.minFileSize", Default: "half of that", kind: size(0), Doc: "Size under which a file is small",
 			derive: func(s *settings) string {
 				return units.ExactSize(get[int64](s, sparkDelta+"autoCompact.maxFileSize") / 2)
@@ -191,7 +192,7 @@ var deltaRSFormat = component{
 
 var deltaRSMerge = component{
 	options: []Option{
-		{Name: "delta.targetFileSize", Default: "100 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
+		{Name: "delta.targetFileSize", Default: "100 MB", kind: size(1), cutsFiles: true, inherit: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
 		{Name: "target_size", Default: "the table's", kind: size(1), cutsFiles: true, Doc: "Target size of optimize.compact",
 			derive: func(s *settings) string { return units.ExactSize(get[int64](s, "delta.targetFileSize")) }},
 	},

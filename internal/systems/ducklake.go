@@ -2,7 +2,6 @@ package systems
 
 import (
 	"strings"
-	"time"
 
 	"github.com/wabench/wabench/formats/mor"
 	"github.com/wabench/wabench/internal/compact"
@@ -11,7 +10,7 @@ import (
 )
 
 // DuckLake expires nothing unless it is told to.
-var duckRetention = retention{"expire_older_than", 36500 * 24 * time.Hour}
+var duckRetention = retention{"expire_older_than", forever}
 
 var duckFormat = component{
 	options: []Option{
@@ -35,7 +34,7 @@ var duckFormat = component{
 // duckOptions spells the options in use as the catalog has them.
 func duckOptions(s *settings) map[string]string {
 	options := map[string]string{}
-	for name, value := range s.chosen(func(name string) bool { return name != duckRetention.name }, "parquet_compression", "target_file_size") {
+	for name, value := range s.valuesOf(func(name string) bool { return name != duckRetention.name }, "target_file_size") {
 		options[name] = literal(value)
 	}
 	options["parquet_compression"] = strings.Replace(codec(s, "parquet_compression"), "none", "uncompressed", 1)
@@ -44,7 +43,7 @@ func duckOptions(s *settings) map[string]string {
 
 var duckMerge = component{
 	options: []Option{
-		{Name: "target_file_size", Default: "512 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Where files roll, and what small ones are joined to; follows table.file_size"},
+		{Name: "target_file_size", Default: "512 MB", kind: size(1), cutsFiles: true, inherit: sharedFileSize, Doc: "Where files roll, and what small ones are joined to; follows table.file_size"},
 		{Name: "data_inlining_row_limit", Default: "10", kind: count(0), Doc: "Most rows, or deletes from one file, that a statement keeps in the catalog"},
 		{Name: "rewrite_delete_threshold", Default: "0.95", kind: shareOrZero, Doc: "Rewrite a file with this share deleted"},
 	},

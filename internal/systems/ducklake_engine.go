@@ -11,6 +11,7 @@ import (
 	"github.com/wabench/wabench/internal/engines"
 	"github.com/wabench/wabench/internal/layout/ducklake"
 	"github.com/wabench/wabench/internal/release"
+	"github.com/wabench/wabench/internal/rows"
 )
 
 var duckEngine = engine{
@@ -22,7 +23,8 @@ var duckEngine = engine{
 			countKnob(s, "data_inlining_row_limit", math.MaxInt32, 0, 10, 100, 1000),
 		}
 	},
-	scripts: func(_ System, p *Parts, d Deployment) []Script { return []Script{duckScript(p.settings, d)} },
+	database: "lake",
+	scripts:  func(_ System, p *Parts, d Deployment) []Script { return []Script{duckScript(p.settings, d)} },
 }
 
 // duckSQL turns the quotes of Spark's identifiers into DuckDB's. No name of the lab's holds either.
@@ -30,25 +32,63 @@ func duckSQL(text string) string { return strings.ReplaceAll(text, "`", `"`) }
 
 func duckString(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
-func duckScript(s *settings, d Deployment) Script {
-	table, lake := duckSQL(quoted("", d.Table)), duckString(d.Database)
-	var create []string
-	options := duckOptions(s)
-	options["target_file_size"] += "B"
-	for _, name := range slices.Sorted(maps.Keys(options)) {
-		create = append(create, fmt.Sprintf("CALL set_option('%s', '%s')", name, options[name]))
+// duckSetOption sets an option for one table: without a scope it would change all in the lake.
+func duckSetOption(d Deployment, name, value string) string {
+	if name == "target_file_size" {
+		value += "B"
 	}
+	return fmt.Sprintf("CALL set_option('%s', '%s', table_name => %s)", name, value, duckString(d.Table))
+}
+
+func duckScript(s *settings, d Deployment) Script {
+	table, lake, name := duckSQL(quoted("", d.Table)), duckString(d.Database), duckString(d.Table)
 	// DuckDB's TIMESTAMP has no zone.
 	columns := sqlColumns(s.Schema, func(t columnType) string { return strings.Replace(t.spark, "TIMESTAMP", "TIMESTAMPTZ", 1) })
-	create = append(create, "CREATE TABLE "+table+" (\n"+duckSQL(strings.Join(columns, ",\n"))+"\n)")
+	create := []string{"CREATE TABLE " + table + " (\n" + duckSQL(strings.Join(columns, ",\n")) + "\n)"}
 	if s.Schema.Partitioned {
 		create = append(create, "ALTER TABLE "+table+" SET PARTITIONED BY ("+duckSQL(quoted("", partitionColumns(s.Schema)...))+")")
 	}
+	options := literals(s.valuesOf(func(name string) bool { return name != duckRetention.name }))
+	renameNoCodec(options, "parquet_compression")
+	for _, option := range slices.Sorted(maps.Keys(options)) {
+		create = append(create, duckSetOption(d, option, options[option]))
+	}
+	source := func(filter string) string {
+		if filter == "" {
+			return changesView
+		}
+		return "(FROM " + changesView + " WHERE " + filter + ")"
+	}
+	commit := duckCommit(s.Schema, d.Deletes, table, joinOn(primaryKey(s.Schema)...), source)
 	age := fmt.Sprintf("older_than => now() - INTERVAL '%d milliseconds'", get[time.Duration](s, duckRetention.name).Milliseconds())
 	return Script{"duckdb", "sql", slices.Concat(
-		[]Step{{Purpose: "create", Comment: "DuckDB, with the DuckLake attached as " + d.Database + " (USE it first).", Statements: create}},
-		scheduled("compact", d.CompactEvery, ".", "CALL ducklake_flush_inlined_data("+lake+")", "CALL ducklake_merge_adjacent_files("+lake+")", "CALL ducklake_rewrite_data_files("+lake+")"),
-		duckRetention.expiry(s, d, duckExpiry(lake, age)...))}
+		[]Step{
+			{Purpose: "create", Comment: "DuckDB, with the DuckLake attached as " + d.Database + " (USE it first).", Statements: create},
+			{Purpose: "commit", Comment: "Each commit. " + describeBatch(d), Statements: commit},
+		},
+		scheduled("compact", d.CompactEvery, ".",
+			"CALL ducklake_flush_inlined_data("+lake+", table_name => "+name+")",
+			"CALL ducklake_merge_adjacent_files("+lake+", "+name+")",
+			"CALL ducklake_rewrite_data_files("+lake+", "+name+")"),
+		duckRetention.expiry(s, d, "\nCaution: snapshots belong to the lake, so all its other tables lose their history too.", duckExpiry(lake, age)...))}
+}
+
+// duckCommit deletes in a statement of its own, since a MERGE into a DuckLake may either update or
+// delete. source spells the changes that pass a filter.
+func duckCommit(schema rows.Schema, deletes bool, table, condition string, source func(filter string) string) []string {
+	upsert := func(filter string) string {
+		// The source goes in last: a file's name can hold any quote.
+		return fmt.Sprintf(duckSQL(merge{schema: schema}.sql(table, "%s", condition)), source(filter))
+	}
+	if !deletes {
+		return []string{upsert("")}
+	}
+	return []string{
+		"BEGIN",
+		"DELETE FROM " + table + " t USING " + source(OpColumn+" = 'D'") + " s WHERE " + duckSQL(condition),
+		upsert(OpColumn + " <> 'D'"),
+		"COMMIT",
+	}
 }
 
 // duckExpiry gives the clean-up the same age. A replaced delete file is queued for it at once, while
@@ -62,7 +102,7 @@ func replayDuckLake(system System, p *Parts, site Site) Replay {
 	scripts, table, lake := system.Scripts(p, d), duckSQL(quoted("", d.Table)), duckString(d.Database)
 	names := func(columns []int) string { return duckSQL(quoted(", ", columnNames(s.Schema, columns)...)) }
 	sized := func(size string) []engines.Statement {
-		return sql("CALL set_option('target_file_size', '" + size + "B')")
+		return sql(duckSetOption(d, "target_file_size", size))
 	}
 	return Replay{
 		Create: slices.Concat(python("make_folder(%q)", folder), sql("USE memory", "DETACH DATABASE IF EXISTS "+d.Database,
@@ -76,17 +116,15 @@ func replayDuckLake(system System, p *Parts, site Site) Replay {
 			}
 			return append(all, sized(literal(s.values["target_file_size"]))...)
 		},
-		// A MERGE into a DuckLake may either update or delete.
 		Commit: func(b Batch) []engines.Statement {
-			changes := func(op string) string {
-				return fmt.Sprintf("(SELECT %s FROM read_parquet(%s) WHERE %s AND %s %s 'D') s", names(s.Schema.All()), duckString(localPath(b.URI)), LastColumn, OpColumn, op)
+			source := func(filter string) string {
+				file := duckString(localPath(b.URI))
+				return fmt.Sprintf("(SELECT %s FROM read_parquet(%s) WHERE %s AND %s)", names(s.Schema.All()), file, LastColumn, filter)
 			}
 			if b.OnlyInserts {
-				return sql("INSERT INTO " + table + " FROM " + changes("<>"))
+				return sql("INSERT INTO " + table + " FROM " + source(OpColumn+" <> 'D'"))
 			}
-			on := duckSQL(mergeCondition(s.Schema, b))
-			return sql("BEGIN", fmt.Sprintf("DELETE FROM %s t USING %s WHERE %s", table, changes("="), on),
-				fmt.Sprintf("MERGE INTO %s t USING %s ON %s\nWHEN MATCHED THEN UPDATE\nWHEN NOT MATCHED THEN INSERT", table, changes("<>"), on), "COMMIT")
+			return sql(duckCommit(s.Schema, true, table, b.condition(s.Schema), source)...)
 		},
 		Expire: func(before time.Time) []engines.Statement {
 			return sql(duckExpiry(lake, "older_than => TIMESTAMPTZ "+sqlTime(before))...)

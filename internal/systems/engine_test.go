@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ import (
 var updateScripts = flag.Bool("update-scripts", false, "rewrite testdata/scripts")
 
 var deployment = systems.Deployment{
-	Database: "default", Table: "order", CommitEvery: time.Minute, CompactEvery: 15 * time.Minute, ExpireEvery: time.Hour,
+	Table: "order", CommitEvery: time.Minute, CompactEvery: 15 * time.Minute, ExpireEvery: time.Hour, Deletes: true,
 }
 
 // everyType has reserved words for names, which must be quoted.
@@ -31,7 +32,7 @@ func everyType() systems.Context {
 	return systems.Context{
 		Schema: rows.Schema{Fields: append(fields, rows.Field{Name: "period", Type: rows.Int}), Partitioned: true},
 		Table:  scenarios.Table{Rows: 1e9, Partitions: 10, FileSizeBytes: 96 << 20, Codec: "zstd"}, RowBytes: 48, Writers: 4, OnS3: true,
-		Retain: 90 * time.Minute,
+		Retain: 90 * time.Minute, CommitEvery: time.Minute,
 	}
 }
 
@@ -45,6 +46,7 @@ func built(t *testing.T, s systems.System, context systems.Context, options map[
 }
 
 func scriptText(s systems.System, parts *systems.Parts, d systems.Deployment) (text string) {
+	d.Database = s.Database()
 	for _, script := range s.Scripts(parts, d) {
 		text += "== " + script.Extension() + "\n" + script.Text()
 	}
@@ -86,7 +88,7 @@ func TestEveryValueOfEveryKnobBuildsAndShows(t *testing.T) {
 			texts := map[string]bool{}
 			for _, value := range k.Values {
 				parts := built(t, s, everyType(), k.Set(nil, value))
-				if parts.Retain != nil || len(parts.Unmodelled) > 0 {
+				if !reflect.DeepEqual(parts.Retain, base.Retain) || len(parts.Unmodelled) > 0 {
 					t.Errorf("%s: %s = %s changes the retention, or nothing", s.Name, k.Options[0], value)
 				}
 				texts[scriptText(s, parts, deployment)] = true
@@ -142,6 +144,51 @@ func TestScriptsExpireNothingThatIsKeptForGood(t *testing.T) {
 			if parts.ExpiresItself && script.Dialect == "sql" && !regexp.MustCompile(`'36500 d'|clean.automatic' = 'false'`).MatchString(script.Text()) {
 				t.Errorf("%s would expire by itself:\n%s", s.Name, script.Text())
 			}
+		}
+	}
+}
+
+func TestScriptsShortenARetentionOnlyOnRequestAndSaySo(t *testing.T) {
+	setsRetention := regexp.MustCompile(`(?i)(retention|retained|snapshot-age|ttl|auto-expire)[\w.-]*['"]|older_than`)
+	for _, s := range systems.All {
+		context := everyType()
+		context.Retain = scenarios.Native
+		if text := scriptText(s, built(t, s, context, nil), deployment); setsRetention.MatchString(text) || strings.Contains(text, "Caution") {
+			t.Errorf("%s changes a retention unasked:\n%s", s.Name, text)
+		}
+		if s.Name == "lsm-leveled" { // RocksDB keeps no history
+			continue
+		}
+		context.Retain = 5 * time.Minute
+		text := scriptText(s, built(t, s, context, nil), deployment)
+		if !setsRetention.MatchString(text) || !strings.Contains(text, "time travel and rollback cannot reach them") {
+			t.Errorf("%s does not shorten its retention, or does so in silence:\n%s", s.Name, text)
+		}
+		context.Retain = 30 * 24 * time.Hour
+		text = scriptText(s, built(t, s, context, nil), deployment)
+		if warns := strings.Contains(text, "the scenario shortens"); warns != (s.Name == "ducklake") {
+			t.Errorf("%s, for a retention of 30 days:\n%s", s.Name, text)
+		}
+	}
+	for name, option := range map[string]string{
+		"paimon": "snapshot.num-retained.max", "delta-rs": "delta.logRetentionDuration", "hudi-cow": "hoodie.keep.min.commits",
+	} {
+		s, _ := systems.Find(systems.All, name)
+		value := map[bool]string{true: "interval 12 days", false: "12"}[name == "delta-rs"]
+		if text := scriptText(s, built(t, s, everyType(), map[string]string{option: value}), deployment); !strings.Contains(text, "shortens "+option+" to 12") {
+			t.Errorf("%s does not warn of %s:\n%s", name, option, text)
+		}
+	}
+}
+
+func TestHudisMetadataTableIsSwitchedOffOnlyByTheUser(t *testing.T) {
+	s, _ := systems.Find(systems.All, "hudi-cow")
+	for _, given := range []map[string]string{nil, {"hoodie.metadata.enable": "false"}} {
+		parts := built(t, s, everyType(), given)
+		isOff := strings.Contains(scriptText(s, parts, deployment), "'hoodie.metadata.enable' = 'false'")
+		isNoted := strings.Contains(strings.Join(parts.Notes, " "), "metadata table")
+		if isOff != (given != nil) || isNoted == isOff {
+			t.Errorf("given %v, it is off: %v, and noted as the lab's choice: %v", given, isOff, isNoted)
 		}
 	}
 }

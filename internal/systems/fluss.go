@@ -16,13 +16,15 @@ import (
 
 var flussRetention = retention{"table.log.ttl", 7 * 24 * time.Hour}
 
+const flussServers = "the servers' configuration"
+
 var flussFormat = component{
 	options: []Option{
-		{Name: "bucket.num", Default: auto, kind: countUpTo(1, maxBuckets), derive: bucketOption.derive, Doc: bucketOption.Doc},
+		{Name: "bucket.num", Default: auto, kind: countUpTo(1, maxBuckets), inherit: bucketOption.inherit, Doc: bucketOption.Doc},
 		codecOption("paimon.file.compression"),
 		flussRetention.option(),
 		{Name: "table.replication.factor", Default: "1", kind: countUpTo(1, 100), Doc: "Servers that hold the log"},
-		{Name: "kv.snapshot.interval", Default: "10 min", kind: period, Doc: "How often the key store is flushed and copied to remote storage"},
+		{Name: "kv.snapshot.interval", Default: "10 min", kind: period, setIn: flussServers, Doc: "How often the key store is flushed and copied to remote storage"},
 	},
 	follows:  map[string]string{"table.datalake.enabled": "true", "table.datalake.format": "paimon"},
 	upstream: []string{"table.*", "kv.*", "log.*", "client.*", "paimon.*", "remote.*", "bucket.key", "default.replication.factor"},
@@ -50,10 +52,12 @@ var flussTiers = component{
 		{Name: "table.datalake.freshness", Default: "3 min", kind: period, Doc: "How often the log is tiered to the lake"},
 		{Name: flussCompacts, Default: "false", kind: flag, Doc: "Tiering compacts the lake, instead of the maintenance schedule"},
 		{Name: "table.changelog.image", Default: "full", kind: choice("full", "wal"), Doc: "With full, an update logs its old row too"},
-		{Name: "paimon.target-file-size", Default: "128 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Where the lake's files roll; follows table.file_size"},
-		{Name: flussStore + "writebuffer.size", Default: "64 MB", kind: size(64 << 10), Doc: "A bucket's memtable, which flushes when full"},
-		{Name: flussStore + "compaction.level.target-file-size-base", Default: "64 MB", kind: size(1), Doc: "Where the key store's files roll"},
-		{Name: flussStore + "compaction.level.max-size-level-base", Default: "256 MB", kind: size(1), Doc: "Capacity of its level 1"},
+		{Name: "paimon.target-file-size", Default: "128 MB", kind: size(1), cutsFiles: true, inherit: sharedFileSize, Doc: "Where the lake's files roll; follows table.file_size"},
+		{Name: flussStore + "writebuffer.size", Default: "64 MB", kind: size(64 << 10), setIn: flussServers, Doc: "A bucket's memtable, which flushes when full"},
+		{Name: flussStore + "compaction.level.target-file-size-base", Default: "64 MB", kind: size(1), setIn: flussServers,
+			Doc: "Where the key store's files roll"},
+		{Name: flussStore + "compaction.level.max-size-level-base", Default: "256 MB", kind: size(1), setIn: flussServers,
+			Doc: "Capacity of its level 1"},
 	},
 	build: func(s *settings, p *Parts) {
 		n, before := get[int](s, "bucket.num"), get[string](s, "table.changelog.image") == "full"

@@ -3,6 +3,7 @@ package systems
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -17,16 +18,17 @@ import (
 )
 
 const (
-	hudiFileSize = "hoodie.parquet.max.file.size"
-	hudiCodec    = "hoodie.parquet.compression.codec"
-	hudiIndex    = "hoodie.index.type"
-	hudiBuckets  = "hoodie.bucket.index.num.buckets"
-	hudiRetained = "hoodie.clean.commits.retained"
-	hudiCleans   = "hoodie.clean.automatic"
-	hudiMetadata = "hoodie.metadata.enable"
-	hudiQuery    = "hoodie.datasource.query.type"
-	hudiInline   = "hoodie.compact.inline"
-	hudiEvery    = "hoodie.compact.inline.max.delta.commits"
+	hudiFileSize  = "hoodie.parquet.max.file.size"
+	hudiSmallFile = "hoodie.parquet.small.file.limit"
+	hudiCodec     = "hoodie.parquet.compression.codec"
+	hudiIndex     = "hoodie.index.type"
+	hudiBuckets   = "hoodie.bucket.index.num.buckets"
+	hudiRetained  = "hoodie.clean.commits.retained"
+	hudiCleans    = "hoodie.clean.automatic"
+	hudiMetadata  = "hoodie.metadata.enable"
+	hudiQuery     = "hoodie.datasource.query.type"
+	hudiInline    = "hoodie.compact.inline"
+	hudiEvery     = "hoodie.compact.inline.max.delta.commits"
 )
 
 // hudiIndexes gives each index its way of finding a key. A row never changes its partition, so a
@@ -51,9 +53,10 @@ func hudiTable(mergeOnRead bool) component {
 			{Name: "hoodie.index.bloom.fpp", Default: "0.000000001", kind: errorRate, Doc: "Its chance of admitting another key"},
 			{Name: "hoodie.bloom.index.filter.dynamic.max.entries", Default: "100000", kind: countUpTo(1, 100_000_000), Doc: "Keys after which it stops growing"},
 			{Name: hudiCleans, Default: "true", kind: flag, Doc: "Clean after each commit; false where maintenance.retain is never",
-				derive: func(s *settings) string { return strconv.FormatBool(s.Retain != scenarios.Never) }},
-			{Name: hudiRetained, Default: "10", kind: countUpTo(1, 10_000_000), Doc: "Commits whose files the cleaner keeps; follows maintenance.retain", derive: retainedCommits},
-			{Name: "hoodie.keep.min.commits", Default: "20", kind: count(1), Doc: "Commits that archiving leaves on the timeline"},
+				inherit: func(s *settings) string { return strconv.FormatBool(s.Retain != scenarios.Never) }},
+			{Name: hudiRetained, Default: "10", kind: countUpTo(1, 10_000_000), Doc: "Commits whose files the cleaner keeps; follows maintenance.retain",
+				inherit: retainedCommits, retains: true},
+			{Name: "hoodie.keep.min.commits", Default: "20", kind: count(1), retains: true, Doc: "Commits that archiving leaves on the timeline"},
 			{Name: "hoodie.keep.max.commits", Default: "30", kind: count(2), Doc: "Commits at which it starts"},
 		},
 		follows: map[string]string{
@@ -115,8 +118,13 @@ func buildHudi(s *settings, p *Parts, mergeOnRead bool) {
 	}
 	p.NewLayout = func(c layout.Config) layout.Layout { return hudi.New(c, options) }
 	p.Open, p.Encoding = hudi.Open, hudi.Encoding(s.Schema, parquetfile.Options{Codec: codec(s, hudiCodec), RowGroupBytes: get[int64](s, "hoodie.parquet.block.size")}, bloom)
-	p.ExpiresItself, p.Timing, p.NativeRetain = true, WithCommits, time.Hour
-	if _, given := s.given[hudiMetadata]; !given {
+	p.ExpiresItself, p.Timing = true, WithCommits
+	// The cleaner counts commits, so this is only what that comes to.
+	p.Retain = new(scenarios.Never)
+	if options.CommitsRetained > 0 {
+		p.Retain = new(time.Duration(min(float64(options.CommitsRetained)*float64(s.CommitEvery), float64(forever))))
+	}
+	if !slices.Contains(s.restated, hudiMetadata) {
 		p.Notes = append(p.Notes, hudiMetadata+" = false is the lab's choice; by default Hudi also writes a metadata table, and prunes files by its statistics")
 	}
 	if options.RecordIndex {
@@ -126,8 +134,8 @@ func buildHudi(s *settings, p *Parts, mergeOnRead bool) {
 
 func hudiUpsert(mergeOnRead bool) component {
 	options := []Option{
-		{Name: hudiFileSize, Default: "120 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Size that inserts fill a base file to; follows table.file_size"},
-		{Name: "hoodie.parquet.small.file.limit", Default: "5/6 of that", kind: size(0), Doc: "Base files under this take inserts; 0 is none",
+		{Name: hudiFileSize, Default: "120 MB", kind: size(1), cutsFiles: true, inherit: sharedFileSize, Doc: "Size that inserts fill a base file to; follows table.file_size"},
+		{Name: hudiSmallFile, Default: "5/6 of that", kind: size(0), Doc: "Base files under this take inserts; 0 is none",
 			derive: func(s *settings) string { return units.ExactSize(get[int64](s, hudiFileSize) / 6 * 5) }},
 		{Name: "hoodie.copyonwrite.record.size.estimate", Default: "1024", kind: count(1), Doc: "Bytes of a row until a commit has told"},
 		{Name: hudiBuckets, Default: "256", kind: countUpTo(1, 100_000), Doc: "File groups in a partition, under the bucket index"},
@@ -137,12 +145,12 @@ func hudiUpsert(mergeOnRead bool) component {
 			Option{Name: "hoodie.merge.small.file.group.candidates.limit", Default: "1", kind: count(0), Doc: "Small files that a commit fills in a partition"},
 			Option{Name: hudiInline, Default: "true", kind: flag, Doc: "The writer compacts, as Spark's does"},
 			Option{Name: hudiEvery, Default: "5", kind: count(1), Doc: "Commits from one compaction to the next"},
-			Option{Name: hudiQuery, Default: "snapshot", kind: choice("snapshot", "read_optimized"), Doc: "read_optimized skips the logs, and is stale"})
+			Option{Name: hudiQuery, Default: "snapshot", kind: choice("snapshot", "read_optimized"), setIn: "each query", Doc: "read_optimized skips the logs, and is stale"})
 	}
 	return component{options: options, build: func(s *settings, p *Parts) {
 		strategy := groups.Strategy{
 			Logs: mergeOnRead, Index: hudiIndexes[get[string](s, hudiIndex)], Combines: s.Schema.Merge != nil,
-			TargetFileBytes: get[int64](s, hudiFileSize), SmallFileBytes: get[int64](s, "hoodie.parquet.small.file.limit"),
+			TargetFileBytes: get[int64](s, hudiFileSize), SmallFileBytes: get[int64](s, hudiSmallFile),
 			GuessedRowBytes: int64(get[int](s, "hoodie.copyonwrite.record.size.estimate")),
 		}
 		if get[string](s, hudiIndex) == "bucket" {

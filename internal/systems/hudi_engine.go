@@ -1,18 +1,19 @@
 package systems
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/wabench/wabench/internal/engines"
 	"github.com/wabench/wabench/internal/release"
+	"github.com/wabench/wabench/internal/rows"
 )
 
 func hudiOnSpark(mergeOnRead bool) engine {
 	return engine{
-		real: engines.Hudi, validated: "Hudi " + release.Hudi + onSpark, replay: replayHudi,
+		real: engines.Hudi, validated: "Hudi " + release.Hudi + onSpark,
+		replay: func(_ System, p *Parts, site Site) Replay { return replayHudi(p, site, mergeOnRead) },
 		knobs: func(s *settings, scope Scope) []Knob {
 			knobs := []Knob{sizeKnob(s, scope, largestFileBytes, hudiFileSize)}
 			if mergeOnRead {
@@ -27,43 +28,70 @@ func hudiOnSpark(mergeOnRead bool) engine {
 }
 
 func hudiScript(s *settings, d Deployment, mergeOnRead bool) Script {
-	properties := map[string]string{"type": "cow", "primaryKey": s.Schema.Fields[0].Name, hudiMetadata: "false"}
-	always := []string{hudiFileSize, "hoodie.parquet.small.file.limit", hudiCodec, hudiIndex, hudiCleans, hudiRetained}
-	if mergeOnRead {
-		properties["type"], always = "mor", append(always, hudiInline, hudiEvery)
-	}
-	index := get[string](s, hudiIndex)
-	if index == "bucket" {
-		always = append(always, hudiBuckets)
-	}
-	for name, value := range s.chosen(func(name string) bool { return strings.HasPrefix(name, "hoodie.") && name != hudiQuery }, always...) {
-		properties[name] = literal(value)
-	}
-	properties[hudiCodec] = strings.Replace(codec(s, hudiCodec), "none", "uncompressed", 1)
-	if properties[hudiIndex] = strings.ToUpper(index); strings.Contains(index, "record") {
-		properties[hudiMetadata], properties["hoodie.metadata."+strings.Replace(strings.ReplaceAll(index, "_", "."), "record.index", "global.record.level.index", 1)+".enable"] = "true", "true"
-	}
-	return Script{"spark", "sql", []Step{{
-		Purpose: "create", Statements: []string{sparkCreate(d, s.Schema, "hudi", properties)},
-		Comment: "Spark SQL, with Hudi's extension and catalog.\nThe writer compacts and cleans by itself, so there is nothing to schedule.",
-	}}}
+	const comment = "Spark SQL, with Hudi's extension and catalog.\nThe writer compacts and cleans by itself, so there is nothing to schedule."
+	commit := hudiMerge(s.Schema, d.Deletes).sql(d.sqlName(), changesView, joinOn(s.Schema.Fields[rows.KeyColumn].Name))
+	return Script{"spark", "sql", []Step{
+		{Purpose: "create", Comment: comment, Statements: sparkCreate(d, s.Schema, "hudi", hudiProperties(s, mergeOnRead))},
+		{Purpose: "commit", Comment: "Each commit. " + describeBatch(d), Statements: []string{commit}},
+	}}
 }
 
-func replayHudi(system System, p *Parts, site Site) Replay {
+// hudiMerge sets all columns, since Hudi takes an update of fewer for a partial one. It joins on the key alone.
+func hudiMerge(schema rows.Schema, deletes bool) merge {
+	return merge{schema: schema, deletes: deletes, setsKeys: true}
+}
+
+// hudiRecordIndexes gives the option that builds each record index in the metadata table.
+var hudiRecordIndexes = map[string]string{
+	"record_level_index":        "hoodie.metadata.record.level.index.enable",
+	"global_record_level_index": "hoodie.metadata.global.record.level.index.enable",
+	"record_index":              "hoodie.metadata.global.record.level.index.enable",
+}
+
+func hudiProperties(s *settings, mergeOnRead bool) map[string]string {
+	var always []string
+	if s.isChosen(hudiFileSize) {
+		always = append(always, hudiSmallFile) // Hudi's own default does not follow the file size
+	}
+	if mergeOnRead {
+		always = append(always, hudiInline)
+	}
+	properties := literals(s.valuesOf(startsWith("hoodie."), always...))
+	renameNoCodec(properties, hudiCodec)
+	properties["type"], properties["primaryKey"] = "cow", s.Schema.Fields[rows.KeyColumn].Name
+	if mergeOnRead {
+		properties["type"] = "mor"
+	}
+	if s.Table.Sequence != "" {
+		properties["orderingFields"] = s.Table.Sequence
+	}
+	index := get[string](s, hudiIndex)
+	if s.isChosen(hudiIndex) {
+		properties[hudiIndex] = strings.ToUpper(index)
+	}
+	if option, inMetadata := hudiRecordIndexes[index]; inMetadata {
+		properties[option] = "true"
+	} else if slices.Contains(s.restated, hudiMetadata) {
+		properties[hudiMetadata] = "false"
+	}
+	return properties
+}
+
+func replayHudi(p *Parts, site Site, mergeOnRead bool) Replay {
 	d := site.deployment()
 	t := sparkTable{p.settings, d.sqlName()}
-	r := t.replay(d.Database, "")
+	r := t.replay("")
+	properties := hudiProperties(p.settings, mergeOnRead)
+	properties[hudiMetadata] = "false" // which the lab does not model
 	// The timeline server would listen on every address. It only spares the executors some listings.
-	r.Create = slices.Concat(r.Create, sql("SET hoodie.embed.timeline.server = false"), statementsOf(system.Scripts(p, d), "spark", "create"))
+	r.Create = slices.Concat(r.Create, sql("SET hoodie.embed.timeline.server = false"), sql(sparkCreate(d, t.Schema, "hudi", properties)...))
 	load := r.Load
 	r.Load = func(folder string, files []string) []engines.Statement {
 		const operation = "hoodie.spark.sql.insert.into.operation"
 		return slices.Concat(sql("SET "+operation+" = bulk_insert", "SET "+hudiFileSize+" = 1099511627776"), load(folder, files), sql("RESET "+operation, "RESET "+hudiFileSize))
 	}
-	// Hudi joins on the key alone, and takes an update of fewer than all columns for a partial one.
 	r.Commit = func(b Batch) []engines.Statement {
-		key := quoted("", t.Schema.Fields[0].Name)
-		return t.merge(b, fmt.Sprintf("t.%s = s.%[1]s", key), nil)
+		return t.apply(b, hudiMerge(t.Schema, true), joinOn(t.Schema.Fields[rows.KeyColumn].Name))
 	}
 	r.Expire = func(time.Time) []engines.Statement { return nil }
 	return r

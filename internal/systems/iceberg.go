@@ -79,17 +79,22 @@ func (w icebergWriter) table(s *settings, p *Parts) {
 	})
 }
 
+// modeProperties make a table take changes in the writer's way.
+func (w icebergWriter) modeProperties() map[string]string {
+	switch {
+	case w.upsert:
+		return map[string]string{"write.upsert.enabled": "true"}
+	case w.mode == "merge-on-read":
+		return map[string]string{"write.merge.mode": w.mode, "write.update.mode": w.mode, "write.delete.mode": w.mode}
+	}
+	return map[string]string{}
+}
+
 // properties are those that a user would set on such a table, in Iceberg's own spelling. Options
 // that the lab does not model are not among them: they can hold secrets.
 func (w icebergWriter) properties(s *settings) map[string]string {
-	properties := map[string]string{
-		"write.parquet.compression-codec": strings.Replace(codec(s, "write.parquet.compression-codec"), "none", "uncompressed", 1),
-	}
-	if w.upsert {
-		properties["write.upsert.enabled"] = "true"
-	} else if w.mode == "merge-on-read" {
-		properties["write.merge.mode"], properties["write.update.mode"], properties["write.delete.mode"] = w.mode, w.mode, w.mode
-	}
+	properties := w.modeProperties()
+	properties["write.parquet.compression-codec"] = strings.Replace(codec(s, "write.parquet.compression-codec"), "none", "uncompressed", 1)
 	for name, value := range s.values {
 		_, given := s.given[name]
 		given = given || name == "write.target-file-size-bytes" && s.Table.FileSizeBytes != 0
@@ -170,7 +175,7 @@ func (w icebergWriter) component() component {
 	}
 	return component{
 		options: slices.Concat([]Option{
-			{Name: "write.target-file-size-bytes", Default: "512 MB", kind: size(2), cutsFiles: true, derive: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
+			{Name: "write.target-file-size-bytes", Default: "512 MB", kind: size(2), cutsFiles: true, inherit: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
 		}, w.options, []Option{
 			{Name: "target-file-size-bytes", Default: "the table's", kind: size(2), cutsFiles: true, Doc: "Target size of a rewrite",
 				derive: func(s *settings) string { return units.ExactSize(get[int64](s, "write.target-file-size-bytes")) }},

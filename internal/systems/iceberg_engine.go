@@ -2,6 +2,7 @@ package systems
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -26,11 +27,11 @@ func icebergOnSpark(deletes bool) engine {
 		},
 		scripts: func(system System, p *Parts, d Deployment) []Script {
 			s := p.settings
-			create := Step{Purpose: "create", Comment: "Spark SQL, in an Iceberg catalog (USE it first).",
-				Statements: []string{sparkCreate(d, s.Schema, "iceberg", icebergProperties(system, s))}}
-			steps := []Step{create}
-			if !deletes {
-				steps = append(steps, Step{Purpose: "write", Comment: "In the session that runs MERGE.", Statements: setStatements(joinSettings(s))})
+			steps := []Step{
+				{Purpose: "create", Comment: "Spark SQL, in an Iceberg catalog (USE it first).",
+					Statements: sparkCreate(d, s.Schema, "iceberg", icebergProperties(system, s))},
+				{Purpose: "write", Comment: "In the session that runs MERGE.", Statements: setStatements(s.valuesOf(startsWith("spark.")))},
+				sparkMergeStep(d, s.Schema),
 			}
 			return []Script{{"spark", "sql", append(steps, icebergMaintenance(s, d, ".")...)}}
 		},
@@ -45,10 +46,13 @@ var icebergOnFlink = engine{
 	},
 	scripts: func(system System, p *Parts, d Deployment) []Script {
 		s := p.settings
-		return []Script{
-			flinkScript(d, s.Schema, "Flink SQL, in an Iceberg catalog (USE CATALOG it first).", icebergProperties(system, s)),
-			{"spark", "sql", icebergMaintenance(s, d, ", in Spark SQL: Flink SQL has no such procedure.")},
+		comment := "Flink SQL, in an Iceberg catalog (USE CATALOG it first)."
+		if s.Schema.Merge != nil {
+			comment += "\nAn upsert replaces the whole row, so the job has to read the old one and apply the table's merge rule."
 		}
+		// At Iceberg's default, equality deletes never cause a rewrite.
+		maintenance := icebergMaintenance(s, d, ", in Spark SQL: Flink SQL has no such procedure.", "delete-file-threshold")
+		return []Script{flinkScript(d, s.Schema, comment, icebergProperties(system, s)), {"spark", "sql", maintenance}}
 	},
 }
 
@@ -65,30 +69,29 @@ func icebergKnobs(s *settings, scope Scope, deletes ...Knob) []Knob {
 func isRewriteArgument(name string) bool { return !strings.Contains(name, ".") }
 
 func icebergProperties(system System, s *settings) map[string]string {
+	properties := literals(s.valuesOf(func(name string) bool { return !isRewriteArgument(name) && name != sparkTasks }))
+	renameNoCodec(properties, "write.parquet.compression-codec")
 	follows := system.policy.follows
-	properties := icebergWriter{mode: follows["write.merge.mode"], upsert: follows["write.upsert.enabled"] == "true"}.properties(s)
+	maps.Copy(properties, icebergWriter{mode: follows["write.merge.mode"], upsert: follows["write.upsert.enabled"] == "true"}.modeProperties())
 	properties["format-version"] = follows["format-version"]
-	properties[icebergFileSize] = literal(s.values[icebergFileSize])
-	if !icebergRetention.keepsForever(s) {
-		properties[icebergRetention.name] = literal(s.values[icebergRetention.name])
-	}
 	return properties
 }
 
-func icebergMaintenance(s *settings, d Deployment, remark string) []Step {
-	options := s.chosen(isRewriteArgument, "min-input-files", "delete-file-threshold")
-	if options["delete-file-threshold"] == math.MaxInt32 {
-		delete(options, "delete-file-threshold")
-	}
-	table, sorting := sparkString(d.sqlName()), ""
+func icebergMaintenance(s *settings, d Deployment, remark string, always ...string) []Step {
+	options := s.valuesOf(isRewriteArgument, always...)
+	table := "table => " + sparkString(d.sqlName())
+	arguments := []string{table}
 	if order, sorts := options["sort_order"].(string); sorts {
-		sorting = "\n  strategy => 'sort',\n  sort_order => " + sparkString(order) + ","
+		arguments = append(arguments, "strategy => 'sort'", "sort_order => "+sparkString(order))
 	}
 	delete(options, "sort_order")
 	delete(options, "strategy")
-	rewrite := fmt.Sprintf("CALL system.rewrite_data_files(\n  table => %s,%s\n  options => map(\n%s\n  )\n)", table, sorting,
-		pairs(options, func(name string, value any) string { return fmt.Sprintf("    '%s', '%s'", name, literal(value)) }))
+	if len(options) > 0 {
+		entry := func(name string, value any) string { return fmt.Sprintf("    '%s', '%s'", name, literal(value)) }
+		arguments = append(arguments, "options => map(\n"+pairs(options, entry)+"\n  )")
+	}
+	rewrite := "CALL system.rewrite_data_files(\n  " + strings.Join(arguments, ",\n  ") + "\n)"
 	// Without older_than, the procedure follows the table's properties.
-	expire := "CALL system.expire_snapshots(table => " + table + ")"
-	return slices.Concat(scheduled("compact", d.CompactEvery, remark, rewrite), icebergRetention.expiry(s, d, expire))
+	expire := "CALL system.expire_snapshots(" + table + ")"
+	return slices.Concat(scheduled("compact", d.CompactEvery, remark, rewrite), icebergRetention.expiry(s, d, "", expire))
 }

@@ -15,6 +15,8 @@ type engine struct {
 	// knobs come in order of how much they usually matter.
 	knobs   func(*settings, Scope) []Knob
 	scripts func(System, *Parts, Deployment) []Script
+	// database, unless empty, is the usual name of a table's database, where that is not "default".
+	database string
 	// real is nil if there is no engine to validate against. validated names it for reports.
 	real      *engines.Engine
 	validated string

@@ -20,8 +20,14 @@ type Option struct {
 	Doc     string
 
 	kind kind
-	// derive gives a value from the scenario or from earlier options, or "" to take Default.
+	// derive gives the value that upstream works out from earlier options, or "" to take Default.
 	derive func(*settings) string
+	// inherit gives a value from the scenario, or "" for none. Upstream has to be told such a value.
+	inherit func(*settings) string
+	// retains says that a value below Default keeps less of the table's history.
+	retains bool
+	// setIn says where the option is set, if not in a statement about the table.
+	setIn string
 	// cutsFiles says that the value is the size at which some data files are closed.
 	cutsFiles bool
 	// unmodelled lists real values that the lab cannot follow.
@@ -44,7 +50,11 @@ type settings struct {
 	Context
 	given  map[string]string
 	values map[string]any
-	errs   []OptionError
+	// chosen lists the options that were given, and the inherited ones that are not at their default.
+	chosen []Option
+	// restated lists the options that the lab models at one value only, and that were given that value.
+	restated []string
+	errs     []OptionError
 	// paimon is what a format and its policy have to say to a Paimon layout.
 	paimon paimon.Options
 }
@@ -71,11 +81,9 @@ func get[T any](s *settings, name string) T {
 func (s System) Build(context Context, given map[string]string) (*Parts, []OptionError) {
 	set, parts := s.acceptAll(context, given)
 	for _, o := range s.Options() {
-		text, isGiven := set.given[o.Name]
-		if !isGiven || strings.EqualFold(text, auto) && o.Default == auto {
-			text = o.fallback(set)
-		}
-		if set.values[o.Name], parts.Options[o.Name] = nil, text; text == off && o.Default == off {
+		text, isChosen := o.resolve(set)
+		set.values[o.Name], parts.Options[o.Name] = nil, text
+		if text == off && o.Default == off {
 			continue
 		}
 		value, canonical, err := o.kind(text)
@@ -83,7 +91,11 @@ func (s System) Build(context Context, given map[string]string) (*Parts, []Optio
 			set.fail(o.Name, "%v", err)
 			return nil, set.errs // later defaults may be derived from it
 		}
-		if set.values[o.Name], parts.Options[o.Name] = value, canonical; o.cutsFiles {
+		set.values[o.Name], parts.Options[o.Name] = value, canonical
+		if isChosen {
+			set.chosen = append(set.chosen, o)
+		}
+		if o.cutsFiles {
 			parts.FileBytes = min(cmp.Or(parts.FileBytes, value.(int64)), value.(int64))
 		}
 	}
@@ -128,13 +140,21 @@ func (o Option) withDefault(text string) Option {
 	return o
 }
 
-func (o Option) fallback(s *settings) string {
-	if o.derive != nil {
-		if text := o.derive(s); text != "" {
-			return text
+// resolve gives an option's value, and says whether upstream has to be told it.
+func (o Option) resolve(s *settings) (text string, isChosen bool) {
+	text, isGiven := s.given[o.Name]
+	if isGiven && !(strings.EqualFold(text, auto) && o.Default == auto) {
+		return text, true
+	}
+	if o.inherit != nil {
+		if text := o.inherit(s); text != "" {
+			return text, text != o.Default
 		}
 	}
-	return o.Default
+	if o.derive != nil {
+		return cmp.Or(o.derive(s), o.Default), false
+	}
+	return o.Default, false
 }
 
 // spells reports whether a written name is a known one, in any case and with or without the
@@ -165,7 +185,9 @@ func (s System) accept(written, value string, set *settings, parts *Parts) {
 			if !spells(name, known) {
 				continue
 			}
-			if !strings.EqualFold(value, followed) {
+			if strings.EqualFold(value, followed) {
+				set.restated = append(set.restated, known)
+			} else {
 				unmodelled("%s does not model %s = %s; it follows %s", s.Name, known, value, followed)
 			}
 			return

@@ -24,8 +24,8 @@ var paimonFormat = component{
 		codecOption("file.compression"),
 		{Name: "data-file.thin-mode", Default: "false", kind: flag, Doc: "Store the key once instead of twice"},
 		paimonRetention.option(),
-		{Name: "snapshot.num-retained.min", Default: "10", kind: count(1), Doc: "Snapshots kept whatever their age"},
-		{Name: "snapshot.num-retained.max", Default: "2147483647", kind: count(1), Doc: "Snapshots kept at most"},
+		{Name: "snapshot.num-retained.min", Default: "10", kind: count(1), retains: true, Doc: "Snapshots kept whatever their age"},
+		{Name: "snapshot.num-retained.max", Default: "2147483647", kind: count(1), retains: true, Doc: "Snapshots kept at most"},
 		{Name: "snapshot.expire.limit", Default: "50", kind: count(1), Doc: "Snapshots that one expiry drops at most"},
 		{Name: "manifest.target-file-size", Default: "8 MB", kind: size(1), Doc: "Where manifests roll, and small ones are merged"},
 		{Name: "manifest.merge-min-count", Default: "30", kind: count(1), Doc: "Small manifests that are merged whatever their size"},
@@ -84,21 +84,9 @@ func paimonProperties(s *settings, p *Parts) map[string]string {
 	properties["file.format"] = "parquet"
 	known := upstreamNames("paimon")
 	for name, text := range p.Options {
-		if s.values[name] == nil || !slices.Contains(known, name) || isIdleMode(s, name) {
-			continue
+		if s.values[name] != nil && slices.Contains(known, name) && !isIdleMode(s, name) {
+			properties[name] = paimonLiteral(s.values[name], text)
 		}
-		// MemorySize and TimeUtils read whole numbers only.
-		switch value := s.values[name].(type) {
-		case int64:
-			if strings.Contains(text, ".") {
-				text = fmt.Sprintf("%d B", value)
-			}
-		case time.Duration:
-			if strings.Contains(text, ".") || value%time.Millisecond != 0 {
-				text = fmt.Sprintf("%d ms", value.Milliseconds())
-			}
-		}
-		properties[name] = text
 	}
 	if _, isPaimon := properties["num-levels"]; isPaimon {
 		return properties
@@ -117,13 +105,28 @@ func paimonProperties(s *settings, p *Parts) map[string]string {
 	return properties
 }
 
+// paimonLiteral respells a value where Paimon's MemorySize and TimeUtils need it: they read whole numbers only.
+func paimonLiteral(value any, text string) string {
+	switch value := value.(type) {
+	case int64:
+		if strings.Contains(text, ".") {
+			return fmt.Sprintf("%d B", value)
+		}
+	case time.Duration:
+		if strings.Contains(text, ".") || value%time.Millisecond != 0 {
+			return fmt.Sprintf("%d ms", value.Milliseconds())
+		}
+	}
+	return text
+}
+
 // maxBuckets is Paimon's own limit in dynamic mode.
 const maxBuckets = math.MaxInt16
 
 var bucketOption = Option{
 	Name: "bucket", Default: auto, kind: countUpTo(1, maxBuckets), unmodelled: []string{"-1", "-2"},
 	Doc: "Buckets per partition; auto is about 1 GB each and one per writer or more",
-	derive: func(s *settings) string {
+	inherit: func(s *settings) string {
 		partitionBytes := float64(s.Table.Rows) * s.RowBytes / float64(max(s.Table.Partitions, 1))
 		return strconv.Itoa(min(max(s.Writers, int(math.Ceil(partitionBytes/(1<<30)))), maxBuckets))
 	},
@@ -149,7 +152,7 @@ const paimonSplitBytes = 128 << 20
 
 // paimonBucketOption also takes -1, for dynamic buckets.
 var paimonBucketOption = Option{
-	Name: "bucket", Default: auto, derive: bucketOption.derive, unmodelled: []string{"-2"}, Doc: bucketOption.Doc + "; -1 is dynamic",
+	Name: "bucket", Default: auto, inherit: bucketOption.inherit, unmodelled: []string{"-2"}, Doc: bucketOption.Doc + "; -1 is dynamic",
 	kind: orMinusOne(bucketOption.kind),
 }
 
@@ -162,7 +165,7 @@ func universal(vectors bool) component {
 var universalRuns = component{
 	options: []Option{
 		paimonBucketOption,
-		{Name: "target-file-size", Default: "128 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
+		{Name: "target-file-size", Default: "128 MB", kind: size(1), cutsFiles: true, inherit: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
 		{Name: "write-buffer-size", Default: "256 MB", kind: size(64 << 10), Doc: "One writer's buffer; matters only if it cannot spill"},
 		{Name: "write-buffer-spillable", Default: "true", kind: flag, Doc: "A full buffer spills to local disk instead of flushing"},
 		{Name: "num-sorted-run.compaction-trigger", Default: "5", kind: countUpTo(1, 1000), Doc: "Sorted runs at which compaction starts"},
@@ -210,7 +213,7 @@ var universalRuns = component{
 var leveled = component{
 	options: []Option{
 		bucketOption,
-		{Name: "target_file_size_base", Default: "64 MB", kind: size(1), cutsFiles: true, derive: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
+		{Name: "target_file_size_base", Default: "64 MB", kind: size(1), cutsFiles: true, inherit: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
 		{Name: "write_buffer_size", Default: "64 MB", kind: size(64 << 10), Doc: "One bucket's buffer, which flushes when full"},
 		{Name: "level0_file_num_compaction_trigger", Default: "4", kind: count(1), Doc: "Level-0 files at which compaction starts"},
 		{Name: "level0_stop_writes_trigger", Default: "36", kind: count(1), Doc: "Level-0 files at which the writer waits"},

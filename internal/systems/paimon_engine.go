@@ -10,6 +10,7 @@ import (
 
 	"github.com/wabench/wabench/internal/engines"
 	"github.com/wabench/wabench/internal/release"
+	"github.com/wabench/wabench/internal/rows"
 	"github.com/wabench/wabench/internal/units"
 )
 
@@ -27,29 +28,51 @@ var paimonEngine = engine{
 	},
 	scripts: func(_ System, p *Parts, d Deployment) []Script {
 		s := p.settings
-		// Spark writes the full-compaction changelog only if it is told how often.
-		chosen := s.chosen(func(string) bool { return true }, "bucket", "target-file-size", "file.compression", paimonRetention.name, paimonVectors, paimonFullEvery)
-		properties := paimonProperties(s, p)
-		maps.DeleteFunc(properties, func(name, _ string) bool { return chosen[name] == nil })
-		maps.Copy(properties, mergeProperties(s.Table))
-		properties["file.compression"] = codec(s, "file.compression")
-		if paimonRetention.keepsForever(s) {
-			properties[paimonRetention.name] = "36500 d"
+		properties := mergeProperties(s.Table)
+		for name := range s.valuesOf(func(name string) bool { return name != "compact_strategy" }) {
+			properties[name] = paimonLiteral(s.values[name], p.Options[name])
 		}
-		upkeep, scheduledSteps := "\nThe writer compacts and expires by itself, so there is nothing to schedule.", []Step(nil)
+		if s.isChosen("file.compression") {
+			properties["file.compression"] = codec(s, "file.compression")
+		}
+		if get[bool](s, paimonVectors) {
+			properties[paimonVectors] = "true"
+		}
+		upkeep := "\nThe writer compacts and expires by itself, so there is nothing to schedule."
+		var maintenance []Step
 		if p.Timing == Scheduled {
-			table := sparkString(d.Database + "." + d.Table)
-			upkeep, scheduledSteps = "", slices.Concat(
-				scheduled("compact", d.CompactEvery, ".", fmt.Sprintf("CALL sys.compact(table => %s, compact_strategy => '%s')", table, s.values["compact_strategy"])),
-				paimonRetention.expiry(s, d, "CALL sys.expire_snapshots(table => "+table+")"))
+			table := "table => " + sparkString(d.Database+"."+d.Table)
+			compact := fmt.Sprintf("CALL sys.compact(%s, compact_strategy => '%s')", table, s.values["compact_strategy"])
+			upkeep = "\nThe writer neither compacts nor expires: schedule the procedures of the Spark script."
+			maintenance = slices.Concat(
+				scheduled("compact", d.CompactEvery, ".", compact),
+				paimonRetention.expiry(s, d, "", "CALL sys.expire_snapshots("+table+")"))
 		}
-		flink := flinkScript(d, s.Schema, "Flink SQL, in a Paimon catalog (USE CATALOG it first)."+upkeep, properties)
-		properties["primary-key"] = strings.Join(primaryKey(s.Schema), ",")
-		return []Script{flink, {"spark", "sql", append([]Step{{
-			Purpose: "create", Comment: "Or Spark SQL, in a Paimon catalog (USE it first)." + upkeep,
-			Statements: []string{sparkCreate(d, s.Schema, "paimon", properties)},
-		}}, scheduledSteps...)}}
+		return []Script{
+			flinkScript(d, s.Schema, "Flink SQL, in a Paimon catalog (USE CATALOG it first)."+upkeep, properties),
+			{"spark", "sql", append(paimonOnSpark(s.Schema, d, upkeep, maps.Clone(properties)), maintenance...)},
+		}
 	},
+}
+
+// paimonOnSpark creates the table and writes to it. An INSERT can delete only through a column of
+// the table that holds each row's kind.
+func paimonOnSpark(schema rows.Schema, d Deployment, remark string, properties map[string]string) []Step {
+	properties["primary-key"] = strings.Join(primaryKey(schema), ",")
+	columns := columnList(schema, "")
+	var more []string
+	if d.Deletes {
+		const rowKind = "_row_kind"
+		properties["rowkind.field"] = rowKind
+		more = []string{"  " + quoted("", rowKind) + " STRING"}
+		columns += ",\n  CASE WHEN " + OpColumn + " = 'D' THEN '-D' ELSE '+I' END"
+	}
+	return []Step{
+		{Purpose: "create", Comment: "Or Spark SQL, in a Paimon catalog (USE it first)." + remark,
+			Statements: sparkCreate(d, schema, "paimon", properties, more...)},
+		{Purpose: "commit", Comment: "Each commit. " + describeBatch(d) + "\nThe figures assume an INSERT, which does not read the table.",
+			Statements: []string{insertChanges(d.sqlName(), columns)}},
+	}
 }
 
 var rocksDBCodecs = map[string]string{"zstd": "kZSTD", "snappy": "kSnappyCompression", "gzip": "kZlibCompression", "none": "kNoCompression"}
@@ -67,15 +90,15 @@ var rocksDBEngine = engine{
 	},
 	scripts: func(system System, p *Parts, _ Deployment) []Script {
 		s := p.settings
-		options := maps.Clone(system.policy.follows)
-		for _, o := range system.policy.options {
-			options[o.Name] = literal(s.values[o.Name])
+		var always []string
+		if s.isChosen("target_file_size_base") {
+			always = append(always, "max_bytes_for_level_base") // RocksDB's own default does not follow the file size
 		}
-		delete(options, "bucket")
-		options["compression"] = rocksDBCodecs[codec(s, "file.compression")]
-		// The lab's writer never slows down before it stops.
-		stop := p.Options["level0_stop_writes_trigger"]
-		options["level0_stop_writes_trigger"], options["level0_slowdown_writes_trigger"] = stop, stop
+		options := literals(s.valuesOf(func(name string) bool {
+			return name != "bucket" && slices.ContainsFunc(system.policy.options, func(o Option) bool { return o.Name == name })
+		}, always...))
+		options["compression"] = rocksDBCodecs[codec(s, "file.compression")] // its default is not the layout's
+		maps.Copy(options, system.policy.follows)
 		lines := []string{`[CFOptions "default"]`}
 		for _, name := range slices.Sorted(maps.Keys(options)) {
 			lines = append(lines, "  "+name+"="+options[name])

@@ -26,7 +26,7 @@ func modeOptions(vectors bool) []Option {
 		{Name: paimonVectors, Default: strconv.FormatBool(vectors), kind: flag, Doc: "Each commit marks the old rows, so that reads need no merge"},
 		{Name: paimonProducer, Default: "none", kind: choice("none", "input", "lookup", "full-compaction"), Doc: "What writes a changelog"},
 		{Name: paimonFullEvery, Default: off, kind: count(1), Doc: "The writer merges all runs after this many commits; 1 for the full-compaction changelog",
-			derive: func(s *settings) string {
+			inherit: func(s *settings) string {
 				if get[string](s, paimonProducer) == "full-compaction" {
 					return "1"
 				}
@@ -36,8 +36,8 @@ func modeOptions(vectors bool) []Option {
 		{Name: "compact_strategy", Default: "full", kind: choice("full", "minor"), Doc: "What that compaction merges: all runs, or those that are due"},
 		{Name: "dynamic-bucket.target-row-num", Default: "2000000", kind: count(1), Doc: "Keys in a dynamic bucket"},
 		{Name: paimonEngineOf, Default: terms.Deduplicate, kind: choice(terms.MergeRules...), Doc: "Follows table.merge",
-			derive: func(s *settings) string { return s.Table.Merge }},
-		{Name: "sequence.field", Default: off, kind: anyText, Doc: "Follows table.sequence", derive: func(s *settings) string { return s.Table.Sequence }},
+			inherit: func(s *settings) string { return s.Table.Merge }},
+		{Name: "sequence.field", Default: off, kind: anyText, Doc: "Follows table.sequence", inherit: func(s *settings) string { return s.Table.Sequence }},
 		{Name: "tag.automatic-creation", Default: "none", kind: choice("none", "process-time"), unmodelled: []string{"watermark", "batch"}, Doc: "Tag a snapshot in each period"},
 		{Name: "tag.creation-period", Default: "daily", kind: choice("daily", "hourly", "two-hours"), Doc: "That period"},
 		{Name: "tag.creation-period-duration", Default: off, kind: duration, Doc: "Or this one"},

@@ -33,6 +33,7 @@ func (from source) component() component {
 	targets := Option{Default: off, kind: choice("iceberg", "delta", "hudi")}
 	options := []Option{targets}
 	options[0].Name, options[0].Doc = xtableTarget, "Also publish each commit as iceberg or delta, over the same data files"
+	options[0].setIn = "XTable's sync job"
 	if from.format == "delta" {
 		options = append(options, targets)
 		options[1].Name, options[1].Doc = uniForm, "The same by UniForm, as iceberg"

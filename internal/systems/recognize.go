@@ -238,7 +238,7 @@ func (r *Recognized) build(given map[string]string) (*Parts, error) {
 	// Nothing is written, so any schema will do.
 	context := Context{
 		Schema: rows.Schema{Fields: []rows.Field{{Name: "id"}}},
-		Table:  scenarios.Table{Codec: "native"}, Writers: 1, Retain: -1,
+		Table:  scenarios.Table{Codec: "native"}, Writers: 1, Retain: scenarios.Native,
 	}
 	for {
 		parts, problems := r.System.Build(context, given)

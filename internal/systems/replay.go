@@ -3,6 +3,7 @@ package systems
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -36,7 +37,8 @@ type Batch struct {
 }
 
 // Replay is the statements with which a real engine takes the steps of a run. Those that create
-// and compact the table are the ones in the system's [Script].
+// and compact the table are the ones in the system's [Script], beside the settings that pin the
+// engine to the lab's tasks and files.
 type Replay struct {
 	// Compact is empty in a system that compacts by itself.
 	Create, Compact []engines.Statement
@@ -111,13 +113,11 @@ func columnNames(schema rows.Schema, columns []int) (names []string) {
 	return names
 }
 
-// mergeCondition joins on the key, and names the partitions so that the others are not read.
-func mergeCondition(schema rows.Schema, b Batch) string {
-	key := quoted("", schema.Fields[rows.KeyColumn].Name)
-	condition := "t." + key + " = s." + key
-	if schema.Partitioned {
-		values := strings.ReplaceAll(strings.Trim(fmt.Sprint(slices.Sorted(slices.Values(b.Partitions))), "[]"), " ", ", ")
-		condition += " AND t." + quoted("", partitionColumns(schema)...) + " IN (" + values + ")"
+// condition is that of the MERGE which applies the batch.
+func (b Batch) condition(schema rows.Schema) string {
+	var partitions []string
+	for _, partition := range slices.Sorted(slices.Values(b.Partitions)) {
+		partitions = append(partitions, strconv.FormatInt(partition, 10))
 	}
-	return condition
+	return mergeCondition(schema, strings.Join(partitions, ", "))
 }

@@ -15,10 +15,6 @@ type sparkTable struct {
 	name string
 }
 
-func (t sparkTable) columns(prefix string) string {
-	return prefix + quoted(", "+prefix, columnNames(t.Schema, t.Schema.All())...)
-}
-
 // view states the columns, which spares Spark a job to find them.
 func (t sparkTable) view(uri string, more ...string) string {
 	var columns []string
@@ -34,7 +30,7 @@ func (t sparkTable) changesView(b Batch) string {
 
 // replay has the statements of a table that is written with MERGE. loadOptions follow the
 // table's name in the load's INSERT.
-func (t sparkTable) replay(database string, loadOptions string) Replay {
+func (t sparkTable) replay(loadOptions string) Replay {
 	return Replay{
 		Create: sql(
 			"RESET",
@@ -43,8 +39,7 @@ func (t sparkTable) replay(database string, loadOptions string) Replay {
 			fmt.Sprint("SET "+sparkTasks+" = ", t.Writers),
 			"SET spark.sql.adaptive.enabled = false",
 			"SET spark.sql.autoBroadcastJoinThreshold = -1",
-			"SET spark.sql.parquet.outputTimestampType = TIMESTAMP_MICROS",
-			"CREATE DATABASE IF NOT EXISTS "+quoted("", database)),
+			"SET spark.sql.parquet.outputTimestampType = TIMESTAMP_MICROS"),
 		Load: func(folder string, _ []string) []engines.Statement {
 			// These two give each file a task of its own.
 			const largest, opening = "spark.sql.files.maxPartitionBytes", "spark.sql.files.openCostInBytes"
@@ -52,32 +47,20 @@ func (t sparkTable) replay(database string, loadOptions string) Replay {
 				"INSERT INTO "+t.name+loadOptions+" SELECT * FROM changes", "RESET "+largest, "RESET "+opening)
 		},
 		Commit: func(b Batch) []engines.Statement {
-			return t.merge(b, mergeCondition(t.Schema, b), primaryKey(t.Schema))
+			return t.apply(b, merge{schema: t.Schema, deletes: true}, b.condition(t.Schema))
 		},
 		Scan: func(columns []int) []engines.Statement {
 			return python("scan(%q)", "SELECT "+quoted(", ", columnNames(t.Schema, columns)...)+" FROM "+t.name)
 		},
 		Export: func(folder string) []engines.Statement {
-			return sql(fmt.Sprintf("INSERT OVERWRITE DIRECTORY %s USING parquet OPTIONS (compression 'snappy')\nSELECT %s FROM %s", sparkString(folder), t.columns(""), t.name))
+			return sql(fmt.Sprintf("INSERT OVERWRITE DIRECTORY %s USING parquet OPTIONS (compression 'snappy')\nSELECT %s FROM %s", sparkString(folder), columnList(t.Schema, ""), t.name))
 		},
 	}
 }
 
-// merge applies a batch, and sets all columns but some. Hudi tries the update before the delete, so each has a condition.
-func (t sparkTable) merge(b Batch, condition string, unset []string) []engines.Statement {
-	var sets []string
-	for _, f := range t.Schema.Fields {
-		if !slices.Contains(unset, f.Name) {
-			sets = append(sets, quoted("", f.Name)+" = s."+quoted("", f.Name))
-		}
-	}
-	return sql(t.changesView(b), fmt.Sprintf(`MERGE INTO %s t
-USING (SELECT * FROM changes WHERE %s) s
-ON %s
-WHEN MATCHED AND s.%[4]s = 'D' THEN DELETE
-WHEN MATCHED AND s.%[4]s <> 'D' THEN UPDATE SET %[5]s
-WHEN NOT MATCHED AND s.%[4]s <> 'D' THEN INSERT (%[6]s) VALUES (%[7]s)`,
-		t.name, LastColumn, condition, OpColumn, strings.Join(sets, ", "), t.columns(""), t.columns("s.")))
+// apply merges the last change to each key of a batch.
+func (t sparkTable) apply(b Batch, m merge, condition string) []engines.Statement {
+	return sql(t.changesView(b), m.sql(t.name, "(SELECT * FROM changes WHERE "+LastColumn+")", condition))
 }
 
 // sqlTime is in the session's zone, which is UTC.
@@ -88,8 +71,8 @@ func replayIcebergMerge(system System, p *Parts, site Site) Replay {
 	d := site.deployment()
 	d.Database += ".db"
 	s, t := p.settings, sparkTable{p.settings, d.sqlName()}
-	r := t.replay(d.Database, " WITH ('distribution-mode' = 'none', 'target-file-size-bytes' = '1099511627776')")
-	r.Create = append(r.Create, sql(sparkCreate(d, s.Schema, "iceberg", icebergProperties(system, s)))...)
+	r := t.replay(" WITH ('distribution-mode' = 'none', 'target-file-size-bytes' = '1099511627776')")
+	r.Create = append(r.Create, sql(sparkCreate(d, s.Schema, "iceberg", icebergProperties(system, s))...)...)
 	scripts := system.Scripts(p, d)
 	r.Create, r.Compact = append(r.Create, statementsOf(scripts, "spark", "write")...), statementsOf(scripts, "spark", "compact")
 	r.Expire = func(before time.Time) []engines.Statement {
@@ -111,17 +94,17 @@ func replayIcebergUpserts(system System, p *Parts, site Site) Replay {
 func replayDelta(system System, p *Parts, site Site) Replay {
 	d := site.deployment()
 	s, scripts := p.settings, system.Scripts(p, d)
-	r := sparkTable{s, d.sqlName()}.replay(d.Database, "")
+	r := sparkTable{s, d.sqlName()}.replay("")
 	const logging = sparkDelta + "vacuum.logging.enabled"
-	writing := statementsOf(scripts, "spark", "write")
-	r.Create = slices.Concat(r.Create, statementsOf(scripts, "spark", "create"),
+	writing := slices.Concat(statementsOf(scripts, "spark", "write"), sql(setStatements(map[string]any{sparkFileRows: deltaFileRows(s)})...))
+	uncapped := sql("SET " + sparkFileRows + " = 0")
+	r.Create = slices.Concat(r.Create, statementsOf(scripts, "spark", "create"), writing,
 		sql("SET "+sparkDelta+"retentionDurationCheck.enabled = false", "SET "+logging+" = "+literal(s.values[logging])))
 	load := r.Load
 	r.Load = func(folder string, files []string) []engines.Statement {
-		return slices.Concat(sql("SET "+sparkFileRows+" = 0"), load(folder, files), writing)
+		return slices.Concat(uncapped, load(folder, files), writing)
 	}
-	r.Create = append(r.Create, writing...)
-	r.Compact = append(statementsOf(scripts, "spark", "compact"), writing...)
+	r.Compact = slices.Concat(uncapped, statementsOf(scripts, "spark", "compact"), writing)
 	r.Expire = func(before time.Time) []engines.Statement {
 		return python("vacuum(%q, %q)", site.Location(), isoTime(before))
 	}
@@ -131,7 +114,7 @@ func replayDelta(system System, p *Parts, site Site) Replay {
 func replayPaimon(system System, p *Parts, site Site) Replay {
 	d := site.deployment()
 	t := sparkTable{p.settings, d.sqlName()}
-	r := t.replay(d.Database, "")
+	r := t.replay("")
 	// A commit must not expire by the wall clock.
 	r.Create = slices.Concat(r.Create, statementsOf(system.Scripts(p, d), "spark", "create"),
 		sql("SET `spark.paimon."+paimonRetention.name+"` = 36500 d"))

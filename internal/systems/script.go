@@ -1,6 +1,7 @@
 package systems
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,10 +20,12 @@ type Deployment struct {
 	CommitEvery time.Duration
 	// Either may be [scenarios.Never].
 	CompactEvery, ExpireEvery time.Duration
+	// Deletes says that some changes are deletes.
+	Deletes bool
 }
 
-// Script is what one engine must be told to keep a table as the lab did. It holds only options
-// that the lab models: the others can hold secrets.
+// Script is what one engine must be told to keep a table as the lab did. It holds only the
+// options that were chosen and that the lab models: the others can hold secrets.
 type Script struct {
 	// Engine is "spark", "flink", "delta-rs", "duckdb" or "rocksdb", and Dialect "sql", "python" or "ini".
 	Engine  string `json:"engine"`
@@ -32,7 +35,7 @@ type Script struct {
 
 // Step is statements that run together.
 type Step struct {
-	// Purpose is "create", "write" (the settings of the writer), "compact" or "expire".
+	// Purpose is "create", "write" (the settings of the writer), "commit" (applies a batch), "compact" or "expire".
 	Purpose string `json:"purpose"`
 	// EverySeconds is zero unless the step is scheduled.
 	EverySeconds float64 `json:"every_s,omitempty"`
@@ -41,12 +44,37 @@ type Step struct {
 	Statements []string `json:"statements"`
 }
 
+// Database is the name that statements give a table's database.
+func (s System) Database() string { return cmp.Or(s.engine.database, "default") }
+
 // Scripts spells out a system as parts were built, for its usual engine first.
 func (s System) Scripts(parts *Parts, d Deployment) []Script {
 	if s.engine.scripts == nil {
 		return nil
 	}
-	return slices.DeleteFunc(s.engine.scripts(s, parts, d), func(script Script) bool { return len(script.Steps) == 0 })
+	var scripts []Script
+	for _, script := range s.engine.scripts(s, parts, d) {
+		script.Steps = slices.DeleteFunc(script.Steps, func(step Step) bool { return len(step.Statements) == 0 })
+		if len(script.Steps) == 0 {
+			continue
+		}
+		// RocksDB's options are not a table's, and it keeps no history.
+		if first := &script.Steps[0]; first.Purpose == "create" && script.Engine != "rocksdb" {
+			first.Comment = strings.Join(slices.Concat([]string{first.Comment}, setElsewhere(parts), shortenedRetention(parts)), "\n")
+		}
+		scripts = append(scripts, script)
+	}
+	return scripts
+}
+
+// setElsewhere has a comment line for each chosen option that no statement can set.
+func setElsewhere(p *Parts) (lines []string) {
+	for _, o := range p.settings.chosen {
+		if o.setIn != "" {
+			lines = append(lines, fmt.Sprintf("Set %s = %s in %s.", o.Name, p.Options[o.Name], o.setIn))
+		}
+	}
+	return lines
 }
 
 var dialects = map[string]struct{ comment, terminator, extension string }{
@@ -80,21 +108,6 @@ func scheduled(purpose string, every time.Duration, remark string, statements ..
 	return []Step{{purpose, every.Seconds(), "Every " + units.ExactDuration(every) + remark, statements}}
 }
 
-// keepsForever says that the scenario lets nothing expire. An option cannot say so.
-func (r retention) keepsForever(s *settings) bool {
-	_, given := s.given[r.name]
-	return s.Retain == scenarios.Never && !given
-}
-
-// expiry is the scheduled step that applies the retention.
-func (r retention) expiry(s *settings, d Deployment, statements ...string) []Step {
-	if r.keepsForever(s) {
-		return nil
-	}
-	remark := fmt.Sprintf(". No query or job may last longer than the retention of %s.", units.ExactDuration(get[time.Duration](s, r.name)))
-	return scheduled("expire", d.ExpireEvery, remark, statements...)
-}
-
 // literal spells a value as Java and Rust parse it: a size in bytes, a duration in milliseconds.
 func literal(value any) string {
 	switch v := value.(type) {
@@ -106,15 +119,42 @@ func literal(value any) string {
 	return fmt.Sprint(value)
 }
 
-// chosen returns the values of the named options, and of the given ones that belong.
-func (s *settings) chosen(belongs func(name string) bool, always ...string) map[string]any {
+// valuesOf returns the values of the named options, and of the chosen ones that belong in a statement.
+func (s *settings) valuesOf(belongs func(name string) bool, always ...string) map[string]any {
 	values := map[string]any{}
-	for name, value := range s.values {
-		if _, given := s.given[name]; value != nil && (given && belongs(name) || slices.Contains(always, name)) {
-			values[name] = value
+	for _, o := range s.chosen {
+		if o.setIn == "" && belongs(o.Name) {
+			values[o.Name] = s.values[o.Name]
 		}
 	}
+	for _, name := range always {
+		values[name] = s.values[name]
+	}
 	return values
+}
+
+func (s *settings) isChosen(name string) bool {
+	return slices.ContainsFunc(s.chosen, func(o Option) bool { return o.Name == name })
+}
+
+func startsWith(prefix string) func(name string) bool {
+	return func(name string) bool { return strings.HasPrefix(name, prefix) }
+}
+
+// literals spells values as table properties.
+func literals(values map[string]any) map[string]string {
+	properties := map[string]string{}
+	for name, value := range values {
+		properties[name] = literal(value)
+	}
+	return properties
+}
+
+// renameNoCodec gives the codec "none", if an option is set to it, the name that Parquet has for it.
+func renameNoCodec(properties map[string]string, option string) {
+	if properties[option] == "none" {
+		properties[option] = "uncompressed"
+	}
 }
 
 // pairs puts each entry on an indented line, in order of name.

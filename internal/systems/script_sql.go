@@ -39,17 +39,16 @@ func sqlPartitioning(schema rows.Schema) string {
 	if !schema.Partitioned {
 		return ""
 	}
-	return "PARTITIONED BY (" + quoted(", ", partitionColumns(schema)...) + ")\n"
+	return "\nPARTITIONED BY (" + quoted(", ", partitionColumns(schema)...) + ")"
 }
 
 // sqlProperties escapes nothing: names are the lab's, and values were parsed as numbers or choices.
-func sqlProperties(properties map[string]string) string {
-	return pairs(properties, func(name, value string) string { return fmt.Sprintf("  '%s' = '%s'", name, value) })
-}
-
-// joinSettings fix the tasks of a MERGE at the lab's number.
-func joinSettings(s *settings) map[string]any {
-	return map[string]any{sparkTasks: s.values[sparkTasks], "spark.sql.adaptive.coalescePartitions.enabled": false}
+func sqlProperties(keyword string, properties map[string]string) string {
+	if len(properties) == 0 {
+		return ""
+	}
+	line := func(name, value string) string { return fmt.Sprintf("  '%s' = '%s'", name, value) }
+	return "\n" + keyword + " (\n" + pairs(properties, line) + "\n)"
 }
 
 func setStatements(settings map[string]any) (statements []string) {
@@ -59,23 +58,33 @@ func setStatements(settings map[string]any) (statements []string) {
 	return statements
 }
 
-func sparkCreate(d Deployment, schema rows.Schema, provider string, properties map[string]string) string {
-	columns := sqlColumns(schema, func(t columnType) string { return t.spark })
-	return fmt.Sprintf("CREATE TABLE %s (\n%s\n)\nUSING %s\n%sTBLPROPERTIES (\n%s\n)",
-		d.sqlName(), strings.Join(columns, ",\n"), provider, sqlPartitioning(schema), sqlProperties(properties))
+func createDatabase(d Deployment) string {
+	return "CREATE DATABASE IF NOT EXISTS " + quoted("", d.Database)
+}
+
+// sparkCreate takes the definitions of any columns that follow the schema's.
+func sparkCreate(d Deployment, schema rows.Schema, provider string, properties map[string]string, more ...string) []string {
+	columns := append(sqlColumns(schema, func(t columnType) string { return t.spark }), more...)
+	table := fmt.Sprintf("CREATE TABLE %s (\n%s\n)\nUSING %s%s%s",
+		d.sqlName(), strings.Join(columns, ",\n"), provider, sqlPartitioning(schema), sqlProperties("TBLPROPERTIES", properties))
+	return []string{createDatabase(d), table}
 }
 
 // flinkScript makes a table with a primary key, which commits at each checkpoint.
 func flinkScript(d Deployment, schema rows.Schema, comment string, properties map[string]string) Script {
 	columns := sqlColumns(schema, func(t columnType) string { return t.flink })
 	columns = append(columns, "  PRIMARY KEY ("+quoted(", ", primaryKey(schema)...)+") NOT ENFORCED")
-	steps := []Step{{Purpose: "create", Comment: comment, Statements: []string{
-		fmt.Sprintf("CREATE TABLE %s (\n%s\n)\n%sWITH (\n%s\n)", d.sqlName(), strings.Join(columns, ",\n"), sqlPartitioning(schema), sqlProperties(properties)),
-	}}}
+	table := fmt.Sprintf("CREATE TABLE %s (\n%s\n)%s%s",
+		d.sqlName(), strings.Join(columns, ",\n"), sqlPartitioning(schema), sqlProperties("WITH", properties))
+	steps := []Step{{Purpose: "create", Comment: comment, Statements: []string{createDatabase(d), table}}}
 	if d.CommitEvery > 0 {
 		steps = append(steps, Step{Purpose: "write", Comment: "In the job that writes; each checkpoint is a commit.", Statements: []string{
 			fmt.Sprintf("SET 'execution.checkpointing.interval' = '%d ms'", d.CommitEvery.Milliseconds()),
 		}})
 	}
+	steps = append(steps, Step{
+		Purpose: "commit", Comment: "The job. " + changesView + " is a stream of changes with the table's columns.",
+		Statements: []string{insertChanges(d.sqlName(), columnList(schema, ""))},
+	})
 	return Script{"flink", "sql", steps}
 }

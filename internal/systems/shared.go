@@ -3,12 +3,11 @@ package systems
 import (
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/wabench/wabench/internal/units"
 )
 
-// sharedFileSize, sharedCodec and sharedRetain derive an option from the scenario's shared keys.
+// sharedFileSize and sharedCodec give an option the value of one of the scenario's shared keys.
 func sharedFileSize(s *settings) string {
 	if s.Table.FileSizeBytes == 0 {
 		return ""
@@ -23,16 +22,9 @@ func sharedCodec(s *settings) string {
 	return s.Table.Codec
 }
 
-func sharedRetain(s *settings) string {
-	if s.Retain < 0 {
-		return ""
-	}
-	return units.ExactDuration(s.Retain)
-}
-
 // codecOption declares a system's name for the codec.
 func codecOption(name string) Option {
-	return Option{Name: name, Default: "zstd", Doc: "Codec; follows table.codec", derive: sharedCodec,
+	return Option{Name: name, Default: "zstd", Doc: "Codec; follows table.codec", inherit: sharedCodec,
 		kind: choice("zstd", "snappy", "gzip", "none", "uncompressed"), unmodelled: []string{"lz4", "lz4_raw", "lzo", "brotli"}}
 }
 
@@ -54,24 +46,6 @@ func joinTasks(s *settings, p *Parts) (tasks int, gathered bool) {
 		p.Notes = append(p.Notes, sparkTasks+" = "+p.Options[sparkTasks]+" is the lab's choice; Spark adapts it to the shuffle's size, up to 200")
 	}
 	return get[int](s, sparkTasks), s.Schema.Partitioned
-}
-
-// retention declares a system's name for the retention, and applies it.
-type retention struct {
-	name   string
-	native time.Duration
-}
-
-func (r retention) option() Option {
-	return Option{Name: r.name, Default: units.ExactDuration(r.native), kind: duration, derive: sharedRetain,
-		Doc: "How long replaced files stay; follows maintenance.retain"}
-}
-
-func (r retention) apply(s *settings, p *Parts) {
-	p.NativeRetain = r.native
-	if _, given := s.given[r.name]; given {
-		p.Retain = new(get[time.Duration](s, r.name))
-	}
 }
 
 // textBytes is the mean length of all of a row's strings.

@@ -11,8 +11,6 @@ import (
 	"github.com/wabench/wabench/internal/layout"
 	"github.com/wabench/wabench/internal/plane"
 	"github.com/wabench/wabench/internal/release"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/scenarios"
 )
 
 // All lists the built-in systems.
@@ -190,21 +188,4 @@ func (p *Parts) Upkeep() formats.Compactor {
 		return p.Rounds[0].Compactor
 	}
 	return p.Compactor
-}
-
-// Context is what the rest of a scenario tells a system.
-type Context struct {
-	Schema   rows.Schema
-	Table    scenarios.Table
-	RowBytes float64
-	Writers  int
-	// TraceKeyBytes is what one of a trace's keys takes once sorted and compressed, or zero without a trace.
-	TraceKeyBytes int64
-	// OnS3 says that the environment stands for S3, where some engines behave differently.
-	OnS3 bool
-	// Simulate says that the table is only counts, and Follows that a read takes its changes.
-	Simulate, Follows bool
-	// Retain is the retention that the scenario's maintenance gives this system, and CommitEvery the
-	// mean time between its commits.
-	Retain, CommitEvery time.Duration
 }

@@ -47,10 +47,8 @@ func (t *Tuner) newSubject(index int, schema rows.Schema) (*subject, error) {
 	scenario, planned := t.scenario, t.preview.Runs[index].Metrics
 	s := &subject{Tuner: t, index: index, entry: scenario.Systems[index]}
 	s.system, _ = systems.Find(systems.All, s.entry.Use) // New has found it
-	s.context = systems.Context{
-		Schema: schema, Table: scenario.Table, RowBytes: t.rowBytes(), Writers: scenario.Environment.Writers,
-		OnS3: scenario.Environment.Profile != "local", Retain: *cmp.Or(s.entry.Maintenance.Retain, scenario.Maintenance.Retain),
-	}
+	s.context = systems.NewContext(scenario, s.entry, t.timeline)
+	s.context.Schema, s.context.RowBytes, s.context.Simulate = schema, t.rowBytes(), t.options.Simulate
 	parts, problems := s.system.Build(s.context, s.entry.Options)
 	if len(problems) > 0 {
 		return nil, problems[0]
@@ -75,9 +73,10 @@ func (t *Tuner) newSubject(index int, schema rows.Schema) (*subject, error) {
 func compactEvery(m *scenarios.Maintenance) **time.Duration { return &m.CompactEvery }
 func expireEvery(m *scenarios.Maintenance) **time.Duration  { return &m.ExpireEvery }
 
-// every is an entry's interval outside the phases that have their own.
+// every is an entry's interval, but for phases that differ from the others.
 func (s *subject) every(entry scenarios.System, field func(*scenarios.Maintenance) **time.Duration) time.Duration {
-	return *cmp.Or(*field(&entry.Maintenance), *field(&s.scenario.Maintenance))
+	m := s.scenario.MaintenanceOf(entry)
+	return **field(&m)
 }
 
 // isRare reports whether a schedule is too slow for the run to show its cost.
@@ -96,7 +95,7 @@ var intervals = []time.Duration{
 func (s *subject) scheduleKnob(name string, field func(*scenarios.Maintenance) **time.Duration) []knob {
 	// A system's own schedule overrides the phases', and so would do away with an outage.
 	if *field(&s.entry.Maintenance) == nil && slices.ContainsFunc(s.scenario.Phases, func(p scenarios.Phase) bool { return *field(&p.Maintenance) != nil }) {
-		s.notes = append(s.notes, name+" is not searched, because a phase has its own, which the statements leave out.")
+		s.notes = append(s.notes, name+" is not searched, because a phase has its own. The statements have it only if all phases agree.")
 		return nil
 	}
 	const never = time.Duration(math.MaxInt64)
@@ -190,15 +189,16 @@ func (s *subject) scripts(p point) ([]systems.Script, error) {
 	if len(problems) > 0 {
 		return nil, problems[0]
 	}
+	d := systems.Deployment{
+		Database: s.system.Database(), Table: tableName(s.scenario.Name),
+		CompactEvery: s.every(entry, compactEvery), ExpireEvery: s.every(entry, expireEvery),
+	}
 	var commits []time.Duration
 	for _, phase := range s.scenario.Phases {
 		if phase.Batch > 0 || phase.RowsPerSecond > 0 || phase.BytesPerSecond > 0 {
 			commits = append(commits, cmp.Or(entry.CommitEvery, phase.CommitEvery))
+			d.Deletes = d.Deletes || phase.Mix.Delete > 0
 		}
-	}
-	d := systems.Deployment{
-		Database: "default", Table: tableName(s.scenario.Name),
-		CompactEvery: s.every(entry, compactEvery), ExpireEvery: s.every(entry, expireEvery),
 	}
 	if commits = slices.Compact(commits); len(commits) == 1 {
 		d.CommitEvery = commits[0]

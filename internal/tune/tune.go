@@ -52,6 +52,7 @@ type Tuner struct {
 	options  Options
 	lab      *simulator.Lab
 	preview  *simulator.Result
+	timeline *timeline.Timeline
 	// length is that of the run.
 	length time.Duration
 
@@ -83,7 +84,8 @@ func New(s *scenarios.Scenario, options Options) (*Tuner, error) {
 		return nil, err
 	}
 	t := &Tuner{scenario: s, options: options, lab: lab, preview: lab.Preview(), done: make([]int, len(s.Systems))}
-	t.length = timeline.New(s.Phases, t.rowBytes()).End
+	t.timeline = timeline.New(s.Phases, t.rowBytes())
+	t.length = t.timeline.End
 	return t, nil
 }
 

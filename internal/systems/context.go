@@ -1,0 +1,40 @@
+package systems
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/timeline"
+	"github.com/wabench/wabench/scenarios"
+)
+
+// Context is what the rest of a scenario tells a system.
+type Context struct {
+	Schema   rows.Schema
+	Table    scenarios.Table
+	RowBytes float64
+	Writers  int
+	// TraceKeyBytes is what one of a trace's keys takes once sorted and compressed, or zero without a trace.
+	TraceKeyBytes int64
+	// OnS3 says that the environment stands for S3, where some engines behave differently.
+	OnS3 bool
+	// Simulate says that the table is only counts, and Follows that a read takes its changes.
+	Simulate, Follows bool
+	// Retain is the retention that the scenario's maintenance gives this system, and CommitEvery the
+	// mean time between its commits.
+	Retain, CommitEvery time.Duration
+}
+
+// NewContext fills in all that a scenario and its commits say about one of its systems. What
+// depends on the rows or on the mode is left to the caller.
+func NewContext(s *scenarios.Scenario, entry scenarios.System, commits *timeline.Timeline) Context {
+	return Context{
+		Table:       s.Table,
+		Writers:     s.Environment.Writers,
+		OnS3:        s.Environment.Profile != "local",
+		Follows:     slices.ContainsFunc(s.Reads, func(r scenarios.Read) bool { return r.Kind == "incremental" }),
+		Retain:      *s.MaintenanceOf(entry).Retain,
+		CommitEvery: commits.End / time.Duration(max(len(commits.Join(entry.CommitEvery)), 1)),
+	}
+}
