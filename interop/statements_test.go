@@ -64,8 +64,8 @@ var twoBatches = []string{
 	"(1, 1, 9, 'U'), (2, 2, 2, 'U'), (3, 3, 9, 'D'), (4, 4, 9, 'I'), (5, NULL, 9, 'U')",
 }
 
-// mergeRules give each key's n after both batches. Only the first has deletes, so the others take 'D' for an update.
-var mergeRules = []struct {
+// ruleOutcomes give each key's n after both batches. Only the first has deletes, so the others take 'D' for an update.
+var ruleOutcomes = []struct {
 	name, column, want string
 	sets               []string
 }{
@@ -105,7 +105,7 @@ assert got == "%s", got`}
 
 // applyBatches runs a system's statements under each merge rule.
 func applyBatches(t *testing.T, session *engines.Session, d dialect, system string) {
-	for _, rule := range mergeRules {
+	for _, rule := range ruleOutcomes {
 		t.Run(system+"/"+rule.name, func(t *testing.T) {
 			table := rule.name + "_" + strings.ReplaceAll(system, "-", "_")
 			run := func(statements ...string) {

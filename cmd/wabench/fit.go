@@ -26,12 +26,15 @@ func fitCommand() *cobra.Command {
 		Short: "Write a scenario from a change file, a table or DDL",
 		Long: `Write a commented scenario from SOURCE, which is told by its content:
 
-  a change file or a folder of them   CSV or Parquet with an op column, Debezium, Canal, Maxwell, DMS
+  a change file or a folder of them   CSV or Parquet with an op column, Delta's change feed, Debezium,
+                                      Canal, Maxwell, DMS, GoldenGate or wal2json
   a table                             as inspect takes it
-  a CREATE TABLE                      of Flink, Spark or Trino
+  a CREATE TABLE                      of Flink, Spark, Hive, Trino, MySQL or PostgreSQL
 
+A SOURCE of - is standard input.
 The scenario holds no value of any row and no secret. What the source cannot tell is marked FILL IN.`,
 		Example: `  wabench fit orders.jsonl.gz --key order_id --rows 200M --out orders.toml
+  kcat -b broker -t orders -e -J | wabench fit - --rows 200M
   wabench fit s3://lake/sales/orders
   wabench fit orders.sql`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -71,7 +74,12 @@ func (f *fitFlags) run(cmd *cobra.Command, args []string) (err error) {
 	case missing == nil:
 		return fmt.Errorf("%s exists already; name another file", f.out)
 	}
-	s, err := fit.From(cmd.Context(), args[0], f.Options)
+	var s *fit.Scenario
+	if args[0] == "-" {
+		s, err = fit.FromStream(cmd.Context(), cmd.InOrStdin(), f.Options)
+	} else {
+		s, err = fit.From(cmd.Context(), args[0], f.Options)
+	}
 	if err != nil {
 		return err
 	}

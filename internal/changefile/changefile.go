@@ -1,5 +1,5 @@
 // Package changefile streams the changes in files that users bring: tables with an operation
-// column, and the messages of Debezium, Canal, Maxwell and AWS DMS.
+// column, and the messages of Debezium, Canal, Maxwell, AWS DMS, GoldenGate and wal2json.
 //
 // Every format gives its values as text, and [Types] tells a column's type from that text alone, so
 // the same changes come out the same whatever held them.
@@ -81,8 +81,8 @@ type Options struct {
 	Key []string
 	// Time names a column. If it is empty, the time is that of the messages, if they have one.
 	Time string
-	// Untimed leaves out the time.
-	Untimed bool
+	// TimeOptional says that times only order the changes, so that one that cannot be read is no error.
+	TimeOptional bool
 	// Table picks one of several tables' messages.
 	Table string
 	// Header names the columns of a file that does not, after its operation.
@@ -191,20 +191,28 @@ func (r *Reader) found(format string) {
 // errEnough ends a reading early.
 var errEnough = errors.New("enough has been read")
 
-// Read passes on the changes of a file, or of the files in a folder in the order of their names.
+// Read passes on the changes of a file or a folder in the order of their times, which then never go
+// back. Snapshots come first. It needs temporary disk space for the values, and little memory.
 func (r *Reader) Read(ctx context.Context, path string, take func(*Change) error) error {
+	return r.byTime(ctx, func(take func(*Change) error) error { return r.ReadUnsorted(ctx, path, take) }, take)
+}
+
+// ReadUnsorted is as Read, in the order of the file, or of the names of the files in a folder.
+func (r *Reader) ReadUnsorted(ctx context.Context, path string, take func(*Change) error) error {
 	clock, err := r.settleClock(ctx, path)
 	if err != nil {
 		return err
 	}
+	timed := func(take func(*Change) error) error {
+		return r.readAll(ctx, path, false, func(c *Change) error {
+			if err := clock.read(c); err != nil && !r.TimeOptional {
+				return err
+			}
+			return take(c)
+		})
+	}
 	pairs := pairing{Reader: r, take: take}
-	err = r.readAll(ctx, path, false, func(c *Change) error {
-		if err := clock.read(c); err != nil {
-			return err
-		}
-		return pairs.add(c)
-	})
-	if err != nil {
+	if err := byVersion(ctx, timed)(pairs.add); err != nil {
 		return err
 	}
 	return pairs.flush()

@@ -3,6 +3,7 @@ package changefile
 import (
 	"cmp"
 	"compress/gzip"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cockroachdb/datadriven"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/wabench/wabench/internal/rows"
 )
@@ -69,13 +71,31 @@ func spellValue(c *Column, text string) any {
 
 // Run with -rewrite to accept new results.
 func TestFiles(t *testing.T) {
-	datadriven.RunTest(t, "testdata/files.txt", func(t *testing.T, d *datadriven.TestData) string {
-		var o Options
-		for name, into := range map[string]any{"key": &o.Key, "time": &o.Time, "table": &o.Table, "header": &o.Header, "dates": &o.Dates, "decimal": &o.Decimal} {
-			d.MaybeScanArgs(t, name, into)
-		}
-		return show(t, d.Input, o)
+	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
+		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
+			var o Options
+			for name, into := range map[string]any{
+				"key": &o.Key, "time": &o.Time, "table": &o.Table, "header": &o.Header, "dates": &o.Dates, "decimal": &o.Decimal,
+			} {
+				d.MaybeScanArgs(t, name, into)
+			}
+			return show(t, d.Input, o)
+		})
 	})
+}
+
+func TestCompressedFiles(t *testing.T) {
+	const text = "op,id\nI,1\n"
+	encoder, _ := zstd.NewWriter(nil)
+	bzipped, _ := hex.DecodeString("425a6839314159265359d159a8590000045d8000100004200000200420c000200021934c9a10c087aec9c95f177245385090d159a859")
+	for _, content := range [][]byte{encoder.EncodeAll([]byte(text), nil), bzipped} {
+		if got, want := show(t, string(content), Options{}), show(t, text, Options{}); got != want {
+			t.Errorf("%q gives %q, want %q", content, got, want)
+		}
+		if got := show(t, string(content[:len(content)-6]), Options{}); !strings.Contains(got, "EOF") {
+			t.Errorf("%q, cut short, gives %q", content, got)
+		}
+	}
 }
 
 func TestBytesThatAreNoText(t *testing.T) {
@@ -91,13 +111,15 @@ func TestBytesThatAreNoText(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	cases, err := os.ReadFile("testdata/files.txt")
-	if err != nil {
-		f.Fatal(err)
-	}
-	for _, block := range strings.Split(string(cases), "\nread")[1:] {
-		input, _, _ := strings.Cut(block[strings.Index(block, "\n")+1:], "----")
-		f.Add(input, strings.Contains(input, "ts"))
+	for _, name := range []string{"files", "order", "connectors"} {
+		cases, err := os.ReadFile("testdata/" + name + ".txt")
+		if err != nil {
+			f.Fatal(err)
+		}
+		for _, block := range strings.Split(string(cases), "\nread")[1:] {
+			input, _, _ := strings.Cut(block[strings.Index(block, "\n")+1:], "\n----\n")
+			f.Add(input, strings.Contains(input, "ts"))
+		}
 	}
 	f.Fuzz(func(t *testing.T, content string, timed bool) {
 		// show also checks that every value fits its column's type.

@@ -135,8 +135,12 @@ func (s *source) readDelimited(in io.Reader, head []byte) error {
 	}
 	s.found("CSV")
 	budget := &io.LimitedReader{R: in}
-	for r := newCSV(budget, d.delimiter); ; {
-		budget.N, r.ReuseRecord = maxLineBytes, true
+	r := newCSV(budget, d.delimiter)
+	// A SQL client draws its table with bars and rules, and quotes nothing.
+	drawn := d.delimiter == '|' && rule.Match(head)
+	r.ReuseRecord, r.LazyQuotes = true, drawn
+	for {
+		budget.N = maxLineBytes
 		fields, err := r.Read()
 		parse, isParse := errors.AsType[*csv.ParseError](err)
 		switch {
@@ -155,9 +159,14 @@ func (s *source) readDelimited(in io.Reader, head []byte) error {
 		if s.at.Line = int64(line); isBlank(fields) {
 			continue
 		}
-		if line < d.line && !d.hasHeader {
+		switch {
+		case drawn && (len(fields) == 1 || rule.MatchString(strings.Join(fields, "|"))): // or a count of the rows
+		case line < d.line && !d.hasHeader:
 			s.Remark(s.at, "a line above the rows is taken for a title")
-		} else if line >= d.line && (!d.hasHeader || !slices.Equal(fields, names)) {
+		case line < d.line || d.hasHeader && slices.Equal(fields, names):
+		case drawn:
+			err = s.drawnRow(h, fields)
+		default:
 			err = s.delimitedRow(h, fields, d.delimiter == ';')
 		}
 		if err != nil {
@@ -177,4 +186,23 @@ func (s *source) delimitedRow(h *header, fields []string, semicolons bool) error
 		}
 	}
 	return s.flat(h, fields[:min(len(fields), n)], semicolons)
+}
+
+// rule matches a line of a drawn table.
+var rule = regexp.MustCompile(`(?m)^[+|]?[ :]?-{2,}[ :]?[+|][-+|: ]*\r?$`)
+
+// drawnRow refuses a key that the client has cut to fit its column, since it may now equal another.
+func (s *source) drawnRow(h *header, fields []string) error {
+	for i, text := range fields[:min(len(fields), len(h.roles))] {
+		switch text = strings.TrimSpace(text); {
+		case text == "<NULL>":
+			fields[i] = ""
+		case !strings.HasSuffix(text, "...") || h.roles[i] < 0:
+		case slices.ContainsFunc(s.keyNames(), func(name string) bool { return Name(name) == s.Columns[h.roles[i]] }):
+			return s.at.Errorf("the SQL client has cut the key %q short; widen its columns, or export the rows as CSV", text)
+		default:
+			s.Remark(s.at, "the SQL client has cut a value short, so the rows count as smaller than they are")
+		}
+	}
+	return s.delimitedRow(h, fields, false)
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"compress/bzip2"
 	"context"
 	"errors"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/wabench/wabench/internal/decode"
 	"github.com/wabench/wabench/internal/terms"
@@ -37,6 +39,9 @@ type source struct {
 	ctx    context.Context
 	change Change
 	rows   int64
+	// recordKey has the names in the Kafka key of the message being read, and recordTime its time in Kafka.
+	recordKey  []string
+	recordTime string
 }
 
 // dmsLoad matches the files of a full load by AWS DMS.
@@ -99,39 +104,72 @@ func (s *source) read() error {
 	} else if !info.Mode().IsRegular() {
 		return s.at.Errorf("this is read more than once, so it must be a file; save it first")
 	}
-	in := bufio.NewReaderSize(file, headBytes)
-	zipped := startsWith(in, "\x1f\x8b")
-	if zipped {
-		unzipped, err := gzip.NewReader(in)
-		if err != nil {
-			return s.at.Errorf("%v", err)
-		}
-		in = bufio.NewReaderSize(unzipped, headBytes)
+	in, compressed, release, err := decompress(bufio.NewReaderSize(file, headBytes))
+	if err != nil {
+		return s.at.Errorf("%v", err)
 	}
+	defer release()
 	switch {
-	case startsWith(in, "PAR1") && zipped:
+	case startsWith(in, "PAR1") && compressed:
 		return s.unzipParquet(in)
 	case startsWith(in, "PAR1"):
 		return s.readParquet(file, info.Size())
-	case slices.ContainsFunc([]string{"PK\x03\x04", "Obj\x01", "\x28\xb5\x2f\xfd", "\xd0\xcf\x11\xe0"}, func(magic string) bool { return startsWith(in, magic) }):
-		return s.at.Errorf("this is a workbook, an archive or Avro; give CSV, Parquet or JSON lines, plain or gzipped")
+	case slices.ContainsFunc(otherFormats, func(magic string) bool { return startsWith(in, magic) }):
+		return s.at.Errorf("this is a workbook, an archive or Avro; give CSV, Parquet or JSON lines, plain or in gzip, zstd or bzip2")
 	}
 	in = bufio.NewReaderSize(decode.Reader(in), headBytes)
 	head, err := in.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return s.at.Errorf("%v", err)
 	}
-	if bytes.IndexByte(head, 0) >= 0 {
+	switch {
+	case bytes.IndexByte(head, 0) >= 0:
 		return s.at.Errorf("this is not text, or is UTF-16 without a byte order mark; save it as UTF-8")
-	}
-	if looksLikeJSON.Match(head) {
+	case s.holdsJSON(head):
 		return s.readJSON(in)
+	case flinkPrint.Match(head):
+		return s.at.Errorf("this is the output of Flink's print connector, which has no names and no quotes; write the changelog as debezium-json instead")
 	}
 	return s.readDelimited(in, head)
 }
 
-// looksLikeJSON finds an object at the start of a line, or after a Kafka key.
-var looksLikeJSON = regexp.MustCompile(`\A(?:[^{"\n]*\n)*[\s\[]*(?:[^{,;"\n]*[\t|: -])?\{\s*"`)
+// otherFormats has the first bytes of zip, Avro, xz and old Office files.
+var otherFormats = []string{"PK\x03\x04", "Obj\x01", "\xfd7zXZ", "\xd0\xcf\x11\xe0"}
+
+func decompress(in *bufio.Reader) (_ *bufio.Reader, compressed bool, release func(), err error) {
+	var plain io.Reader
+	release = func() {}
+	switch {
+	case startsWith(in, "\x1f\x8b"):
+		plain, err = gzip.NewReader(in)
+	case startsWith(in, "\x28\xb5\x2f\xfd"):
+		var decoder *zstd.Decoder
+		decoder, err = zstd.NewReader(in)
+		plain, release = decoder, decoder.Close
+	case startsWith(in, "BZh"):
+		plain = bzip2.NewReader(in)
+	default:
+		return in, false, release, nil
+	}
+	return bufio.NewReaderSize(plain, headBytes), true, release, err
+}
+
+var (
+	// firstObject matches up to an object that starts its line or follows a Kafka key. Comments, and
+	// lines without a brace, may come before it.
+	firstObject = regexp.MustCompile(`\A((?:\s*/\*(?s:.*?)\*/|[ \t]*(?:#|//|--).*\n|[^{\n]*\n)*)[\s\[]*(?:[^{,;"\n]*[\t|: -])?\{\s*"[^"]`)
+	flinkPrint  = regexp.MustCompile(`\A\s*(\S*\d> )?[+-][IUD][\[(]`)
+)
+
+// holdsJSON tells messages from delimited rows, whose fields may be JSON too.
+func (s *source) holdsJSON(head []byte) bool {
+	found := firstObject.FindSubmatch(head)
+	if found == nil {
+		return false
+	}
+	d := s.sniff(found[1])
+	return !d.hasHeader || startsComment([]byte(d.first[0])) || bytes.Contains(found[1], []byte("*/"))
+}
 
 func startsWith(in *bufio.Reader, magic string) bool {
 	head, _ := in.Peek(len(magic)) // a shorter file does not
@@ -140,7 +178,7 @@ func startsWith(in *bufio.Reader, magic string) bool {
 
 // start empties the change that the source fills.
 func (s *source) start() *Change {
-	s.change = Change{Values: s.change.Values[:0], At: s.at}
+	s.change = Change{Values: s.change.Values[:0], At: s.at, time: s.recordTime}
 	return &s.change
 }
 

@@ -49,11 +49,20 @@ const (
 	deletedRole
 	versionRole
 	tableRole
+	beforeRole
 )
 
 // addedFields are those that Debezium's flattening and Delta's change feed put beside a row's own.
 var addedFields = map[string]role{
 	"__deleted": deletedRole, "__table": tableRole, "__source_ts_ms": timeRole, "_commit_timestamp": timeRole, "_commit_version": versionRole,
+}
+
+// beforeImage starts the names of the columns in which AWS DMS adds an update's old values.
+const beforeImage = "BI_"
+
+func isBeforeImage(name string, isColumn func(name string) bool) bool {
+	own, found := strings.CutPrefix(name, beforeImage)
+	return found && isColumn(own)
 }
 
 // header says what the fields of flat rows are.
@@ -62,10 +71,12 @@ type header struct {
 	// timeField is the field of the column that the options name, or -1.
 	timeField int
 	isFeed    bool
+	// oldColumns gives the column of each field that has the role beforeRole.
+	oldColumns map[int]int
 }
 
 func (s *source) headerOf(written []string) (*header, error) {
-	h, names, opField := &header{timeField: -1}, make([]string, len(written)), -1
+	h, names, opField := &header{timeField: -1, oldColumns: map[int]int{}}, make([]string, len(written)), -1
 	for i, text := range written {
 		names[i] = Name(text)
 	}
@@ -85,6 +96,8 @@ func (s *source) headerOf(written []string) (*header, error) {
 		case added:
 		case name == "":
 			r = unnamed
+		case opField >= 0 && isBeforeImage(written[i], func(name string) bool { return slices.Contains(written, name) }):
+			r, h.oldColumns[i] = beforeRole, s.column(written[i][len(beforeImage):])
 		case strings.HasPrefix(text, "__") || s.isClock(name):
 			r = ignored
 		case seen[name]:
@@ -100,7 +113,7 @@ func (s *source) headerOf(written []string) (*header, error) {
 	if s.isLoad {
 		return h, nil
 	}
-	if h.timeField < 0 && s.Time != "" && !s.Untimed {
+	if h.timeField < 0 && s.Time != "" && !s.TimeOptional {
 		return nil, s.at.Errorf("there is no column %q for the time%s", s.Time, suggest.Hint(Name(s.Time), names))
 	}
 	if opField < 0 && !slices.Contains(h.roles, deletedRole) {
@@ -121,7 +134,7 @@ func (s *source) flat(h *header, fields []string, semicolons bool) error {
 	deleted := false
 	for i, text := range fields {
 		switch r := h.roles[i]; r {
-		case ignored:
+		case ignored, beforeRole:
 		case unnamed:
 			if strings.TrimSpace(text) != "" {
 				s.Remark(s.at, "a value in a column without a name is left out")
@@ -145,8 +158,16 @@ func (s *source) flat(h *header, fields []string, semicolons bool) error {
 			c.Values = set(c.Values, int(r), text)
 		}
 	}
+	if c.Op == Update && len(h.oldColumns) > 0 {
+		c.before = slices.Clone(c.Values)
+		for i, column := range h.oldColumns {
+			if i < len(fields) {
+				c.before = set(c.before, column, fields[i])
+			}
+		}
+	}
 	if h.isFeed && c.batch == "" {
-		c.batch = "at " + c.time
+		c.batch = batchAt + c.time
 	}
 	if h.timeField >= 0 {
 		c.time = fields[h.timeField]

@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/buger/jsonparser"
 )
@@ -23,10 +26,30 @@ type object []member
 func parseObject(data []byte) object {
 	o := make(object, 0, 12)
 	_ = jsonparser.ObjectEach(data, func(name, value []byte, kind jsonparser.ValueType, _ int) error { // the whole message has been validated
-		o = append(o, member{slices.Clone(name), value, kind})
+		o = append(o, member{slices.Clone(name), value, kind}.unwrapped())
 		return nil
 	})
 	return o
+}
+
+// wrapper matches the start of an object that may only name its value's type: a union in Avro's JSON,
+// or MongoDB's extended JSON.
+var wrapper = regexp.MustCompile(`\A\{\s*"(?:(?:string|bytes|int|long|float|double|boolean|array|map|\$\w+)"|(?:Value|\w+\.[\w.]+)"\s*:\s*\{)`)
+
+// unwrapped takes a value out of such an object.
+func (m member) unwrapped() member {
+	if m.kind != jsonparser.Object || !wrapper.Match(m.value) {
+		return m
+	}
+	inner := parseObject(m.value)
+	if len(inner) != 1 {
+		return m
+	}
+	m.value, m.kind = inner[0].value, inner[0].kind
+	if millis, err := strconv.ParseInt(string(m.value), 10, 64); err == nil && string(inner[0].name) == "$date" {
+		m.value, m.kind = []byte(spellTime(time.UnixMilli(millis))), jsonparser.String
+	}
+	return m
 }
 
 func (o object) get(name string) member {
@@ -46,6 +69,17 @@ func (m member) object() object {
 		return nil
 	}
 	return parseObject(m.value)
+}
+
+// document is as object, and also finds one that a string holds.
+func (m member) document() object {
+	if m.kind != jsonparser.String {
+		return m.object()
+	}
+	if text := bytes.TrimSpace([]byte(m.text())); bytes.HasPrefix(text, []byte("{")) && json.Valid(text) {
+		return parseObject(text)
+	}
+	return nil
 }
 
 func (m member) items() (all []member) {
@@ -106,6 +140,7 @@ func (p *splitter) add(line []byte) bool {
 func (s *source) readJSON(in *bufio.Reader) error {
 	p, m := splitter{}, messages{source: s}
 	var line []byte
+	inComment := false
 	for number, err := int64(1), error(nil); err == nil && !p.quoted; number++ {
 		if len(p.text) == 0 {
 			s.at.Line = number
@@ -115,6 +150,8 @@ func (s *source) readJSON(in *bufio.Reader) error {
 			return s.at.Errorf("the line, or the message, is longer than the limit of 32 MB; give one message to a line")
 		case err != nil && !errors.Is(err, io.EOF):
 			return s.at.Errorf("%v", err)
+		case len(p.text) == 0 && (inComment || startsComment(line)):
+			inComment = (inComment || bytes.HasPrefix(bytes.TrimSpace(line), []byte("/*"))) && !bytes.Contains(line, []byte("*/"))
 		case p.add(line):
 			if err := m.line(p.text, p.spans); err != nil {
 				return err
@@ -125,7 +162,15 @@ func (s *source) readJSON(in *bufio.Reader) error {
 	if len(p.text) > 0 {
 		return s.at.Errorf("the message is cut short")
 	}
+	if inComment {
+		return s.at.Errorf("a comment is never closed")
+	}
 	return nil
+}
+
+func startsComment(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	return slices.ContainsFunc([]string{"/*", "//", "#", "--"}, func(mark string) bool { return bytes.HasPrefix(line, []byte(mark)) })
 }
 
 // readLine appends a line without its ending. A bufio.Scanner would search a long one anew after each read.
@@ -148,6 +193,7 @@ func (m *messages) line(text []byte, spans [][2]int) error {
 			return m.at.Errorf("this is not JSON: %v", json.Unmarshal(data, new(any)))
 		}
 	}
+	m.setRecord(nil, "", "")
 	rest := text
 	if len(spans) > 0 {
 		rest = text[spans[len(spans)-1][1]:]
@@ -155,14 +201,16 @@ func (m *messages) line(text []byte, spans [][2]int) error {
 	isNull := bytes.HasSuffix(bytes.TrimRight(rest, " \t\r,]"), []byte("null"))
 	switch {
 	case isNull && len(spans) == 1 && !bytes.Contains(rest, []byte(",")):
-		return m.tombstone(parseObject(text[spans[0][0]:spans[0][1]]))
+		m.setRecord(parseObject(text[spans[0][0]:spans[0][1]]), "", "")
+		return m.tombstone()
 	case len(spans) == 0 && isNull:
-		return m.tombstone(nil)
-	case len(spans) == 0 && bytes.ContainsAny(text, `"}`):
+		return m.tombstone()
+	case len(spans) == 0 && (bytes.Contains(text, []byte("}")) || bytes.Contains(text, []byte(`":`))):
 		return m.at.Errorf("this is a piece of a message, without its start")
 	case len(spans) == 0 && len(bytes.Trim(text, " \t\r[],")) > 0:
 		m.Remark(m.at, "a line that is not JSON is passed over")
 	case len(spans) == 2 && spans[0][1] < spans[1][0] && !bytes.Contains(text[spans[0][1]:spans[1][0]], []byte(",")):
+		m.setRecord(parseObject(text[spans[0][0]:spans[0][1]]), "", "")
 		spans = spans[1:]
 	}
 	for _, span := range spans {

@@ -18,6 +18,10 @@ func (r *Reader) keyNames() []string {
 }
 
 func (s *source) findKey() error {
+	isMissing := func(name string) bool { return !slices.Contains(s.Columns, Name(name)) }
+	if len(s.Key) == 0 && !slices.ContainsFunc(s.recordKey, isMissing) {
+		s.Key = s.recordKey
+	}
 	for _, name := range s.keyNames() {
 		i := slices.Index(s.Columns, Name(name))
 		if i < 0 {
@@ -42,7 +46,7 @@ func (r *Reader) KeyOf(c *Change) string { return r.keyOf(c.Values) }
 // keyOf is empty if any part of the key is null.
 func (r *Reader) keyOf(values []string) (key string) {
 	for n, i := range r.key {
-		if i >= len(values) || values[i] == "" {
+		if i >= len(values) || values[i] == "" || values[i] == Unchanged {
 			return ""
 		} else if n == 0 {
 			key = values[i]
@@ -55,7 +59,7 @@ func (r *Reader) keyOf(values []string) (key string) {
 
 func (r *Reader) keyless(c *Change) error {
 	if c.Op == Delete {
-		return c.At.Errorf("this delete does not hold the key, %s; in PostgreSQL, the table needs a replica identity that does", strings.Join(r.keyNames(), ", "))
+		return c.At.Errorf("this delete does not hold the key, %s; dump the Kafka keys too, or in PostgreSQL give the table a replica identity that has it", strings.Join(r.keyNames(), ", "))
 	}
 	return c.At.Errorf("the key, %s, is empty", strings.Join(r.keyNames(), ", "))
 }

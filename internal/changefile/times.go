@@ -64,12 +64,14 @@ type clock struct {
 	calendar
 	*Reader
 	started bool
+	// unknown says that the dates could be in either order, and so give no time.
+	unknown bool
 }
 
 // settleClock reads on until a time tells the order of the dates, which the first one mostly does.
 func (r *Reader) settleClock(ctx context.Context, path string) (*clock, error) {
 	k := &clock{calendar: calendar{order: r.Dates}, Reader: r}
-	if r.Dates != "" || r.Untimed {
+	if r.Dates != "" {
 		return k, nil
 	}
 	day, month, scout := calendar{order: terms.DayFirst}, calendar{order: terms.MonthFirst}, Reader{Options: r.Options}
@@ -97,12 +99,16 @@ func (r *Reader) settleClock(ctx context.Context, path string) (*clock, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if doubt != nil && r.TimeOptional {
+		k.unknown = true
+		return k, nil
+	}
 	return k, doubt
 }
 
 func (k *clock) read(c *Change) error {
 	text := strings.TrimSpace(c.time)
-	if k.Untimed || text == "" || c.Op == Snapshot {
+	if k.unknown || text == "" || c.Op == Snapshot {
 		return nil
 	}
 	number, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)

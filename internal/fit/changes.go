@@ -60,12 +60,11 @@ func fromChanges(ctx context.Context, path string, o Options) (_ *Scenario, err 
 
 func (t *tally) changes() float64 { return t.mix.Insert + t.mix.Update + t.mix.Delete + t.mix.Noop }
 
-// isOrdered goes by the inserts, which parallel writers put a little out of order. Without enough of
-// those, numbers are taken for ordered if they lie close together.
+// isOrdered goes by the inserts. Without enough of those, numbers are taken for ordered if they lie close together.
 func (t *tally) isOrdered(rows int64) bool {
 	o := &t.order
 	if slices.Sort(o.numbers); t.mix.Insert >= 20 {
-		return float64(o.rising) > 0.7*t.mix.Insert
+		return o.risingShare() > 0.7
 	}
 	return !o.notNumbers && float64(o.highest)-float64(o.numbers[0]) < 1e6*float64(max(rows, int64(len(o.numbers))))
 }

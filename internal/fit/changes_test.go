@@ -4,9 +4,13 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/zeebo/xxh3"
+
+	"github.com/wabench/wabench/internal/changefile"
 	"github.com/wabench/wabench/internal/changefile/changetest"
 	"github.com/wabench/wabench/scenarios"
 )
@@ -88,4 +92,59 @@ func TestMarksWhatAFileCannotTell(t *testing.T) {
 
 func saveText(t *testing.T, text string) string {
 	return save(t, "source", func(w io.Writer) error { _, err := io.WriteString(w, text); return err })
+}
+
+func TestADumpOfPartitionsFitsAsInTimeOrder(t *testing.T) {
+	for _, locality := range []string{`{ kind = "recent", window = 1000, share = "99%" }`, `{ kind = "zipf", s = 1 }`, `"uniform"`} {
+		source := must(scenarios.Parse("s.toml", []byte("table = { rows = 20_000, columns = [{ name = 'v', type = 'bigint' }] }\n"+
+			"phases = [{ commits = 10, batch = 3000, mix = { insert = 20, update = 75, delete = 5 }, locality = "+locality+" }]")))
+		var ordered strings.Builder
+		must(0, changetest.Of(source).CSV(&ordered, "op", "ts", changetest.Words{"r", "I", "", "U", "D"}))
+		header, rows, _ := strings.Cut(ordered.String(), "\n")
+		partitions := make([]string, 8)
+		for i := range partitions {
+			var own strings.Builder
+			for line := range strings.Lines(rows) {
+				if xxh3.HashString(strings.Split(line, ",")[2])%8 == uint64(i) {
+					own.WriteString(line)
+				}
+			}
+			partitions[i] = own.String()
+		}
+		o := Options{Options: changefile.Options{Time: "ts"}}
+		inOrder, _ := fitted(t, saveText(t, ordered.String()), o)
+		dumped, text := fitted(t, saveText(t, header+"\n"+strings.Join(partitions, "")), o)
+		got, want := dumped.Phases[0], inOrder.Phases[0]
+		if got.RowsPerSecond != want.RowsPerSecond || got.Mix != want.Mix || dumped.Table.Keys != "ordered" || got.Locality.Kind != want.Locality.Kind ||
+			!near(got.Locality.S, want.Locality.S, 0.02) || !near(float64(got.Locality.Window.Rows), float64(want.Locality.Window.Rows), 0.02) {
+			t.Errorf("in time order it is %+v, and by partition\n%s", want, text)
+		}
+	}
+}
+
+func TestStrayTimesMoveNoRateAndAreNamed(t *testing.T) {
+	for _, stray := range []string{"D,500,2024-01-05 09:00:00", "U,500,0", "U,500,2025-03-01 07:00:00", "I,500,2031-01-01 00:00:00"} {
+		for _, at := range []int{0, 30} {
+			lines := []string{"op,id,updated_at"}
+			for i := range 61 {
+				lines = append(lines, fmt.Sprintf("U,%d,2025-03-01 08:%02d:%02d", 7*i+1, i/60, i%60))
+			}
+			lines = slices.Insert(lines, at+1, stray)
+			s := must(From(t.Context(), saveText(t, strings.Join(lines, "\n")), Options{Options: changefile.Options{Time: "updated_at"}}))
+			rate := must(scenarios.Parse("fitted.toml", []byte(s.Text))).Phases[0].RowsPerSecond
+			if want := fmt.Sprintf("source:%d: this time is far from the others", at+2); !near(rate, 1, 0.05) || !strings.Contains(fmt.Sprint(s.Warnings), want) {
+				t.Errorf("with %s: %v a second, and the warnings %q", stray, rate, s.Warnings)
+			}
+		}
+	}
+}
+
+func TestAStreamIsFittedLikeAFile(t *testing.T) {
+	s := must(FromStream(t.Context(), strings.NewReader("id,v\n1,a\n"), Options{}))
+	if !strings.Contains(s.Text, `name = "stdin-fit"`) || !strings.HasPrefix(s.Warnings[0], "stdin: no column") {
+		t.Errorf("got %q and\n%s", s.Warnings, s.Text)
+	}
+	if _, err := FromStream(t.Context(), strings.NewReader("op,id\nX,1\n"), Options{}); err == nil || !strings.HasPrefix(err.Error(), "stdin:2: ") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -42,6 +42,14 @@ const maxDDLBytes = 4 << 20
 // From tells the kind of a source by its content.
 func From(ctx context.Context, source string, o Options) (*Scenario, error) {
 	text, info := headOf(source)
+	if info != nil && info.Mode()&os.ModeNamedPipe != 0 {
+		pipe, err := os.Open(source)
+		if err != nil {
+			return nil, err
+		}
+		defer pipe.Close()
+		return FromStream(ctx, pipe, o)
+	}
 	isDDL := ddl.Statement.MatchString(text) && !inspect.IsCatalog(source)
 	if isDDL && info.Size() <= maxDDLBytes {
 		return fromDDL(source, text, o)

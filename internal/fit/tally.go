@@ -1,8 +1,10 @@
 package fit
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -55,8 +57,9 @@ type keyOrder struct {
 	// numbers has every key, and dead those that were deleted.
 	numbers, dead        []int64
 	highest, firstInsert int64
-	lastInsert           string
-	rising               int64
+	// inserts has every stride-th inserted key.
+	inserts []string
+	stride  int64
 }
 
 func newTally(r *changefile.Reader) *tally {
@@ -134,12 +137,9 @@ func (t *tally) tick(c *changefile.Change) {
 		return
 	}
 	if len(t.perMinute) == 0 {
-		t.firstMicros, t.lastMicros = c.Micros, c.Micros
+		t.firstMicros = c.Micros
 	}
-	// A deleted row may show the time of its last update, and no change is older than the file.
-	if t.lastMicros = max(t.lastMicros, c.Micros); c.Op != changefile.Delete {
-		t.firstMicros = min(t.firstMicros, c.Micros)
-	}
+	t.lastMicros = c.Micros
 	t.perMinute[c.Micros/60e6]++
 }
 
@@ -173,12 +173,35 @@ func (o *keyOrder) see(key string, known bool) int64 {
 	return number
 }
 
+const sampledInserts = 256
+
 func (o *keyOrder) insert(key string, number, count int64) {
 	if count == 1 {
-		o.firstInsert = number
+		o.firstInsert, o.stride = number, 1
 	}
-	if len(key) > len(o.lastInsert) || len(key) == len(o.lastInsert) && key > o.lastInsert {
-		o.rising++
+	if (count-1)%o.stride != 0 {
+		return
 	}
-	o.lastInsert = key
+	if len(o.inserts) == sampledInserts {
+		for i := range sampledInserts / 2 {
+			o.inserts[i] = o.inserts[2*i]
+		}
+		o.inserts, o.stride = o.inserts[:sampledInserts/2], 2*o.stride
+	}
+	o.inserts = append(o.inserts, strings.Clone(key))
+}
+
+// risingShare is that of the pairs of inserts in which the later has the higher key. Neighbours alone
+// would not tell: parallel writers and a topic's partitions put them out of order.
+func (o *keyOrder) risingShare() float64 {
+	var rising, pairs float64
+	for i, later := range o.inserts {
+		for _, earlier := range o.inserts[:i] {
+			if cmp.Or(cmp.Compare(len(later), len(earlier)), cmp.Compare(later, earlier)) > 0 {
+				rising++
+			}
+			pairs++
+		}
+	}
+	return rising / pairs
 }

@@ -21,14 +21,15 @@ type cutter struct {
 	counts []timeline.Count
 	// tick is that of the commit that takes the next change, once there has been a time.
 	tick, firstMicros int64
-	changes, late     int64
-	firstLate         changefile.Position
+	changes           int64
 }
 
-// advance moves on to a change's time. One that is late, or has no time, joins the open commit.
+// advance moves on to a change's time. One that has none joins the open commit.
 func (k *cutter) advance(r *changefile.Reader, c *changefile.Change) error {
 	switch {
 	case k.Batch > 0:
+		return nil
+	case !c.Timed && c.Op == changefile.Tombstone && k.tick > 0:
 		return nil
 	case !c.Timed && k.tick == 0:
 		return c.At.Errorf("this change has no time; name the column with the trace's time, or cut commits by the phase's batch")
@@ -39,18 +40,11 @@ func (k *cutter) advance(r *changefile.Reader, c *changefile.Change) error {
 		k.firstMicros = c.Micros
 	}
 	since := c.Micros - k.firstMicros
-	tick := max(since, 0)/k.CommitEvery.Microseconds() + 1
+	tick := since/k.CommitEvery.Microseconds() + 1
 	if tick > maxTicks || since > maxLength.Microseconds() {
 		return c.At.Errorf("this change is %s commits after the first, which is more than a run can have; is one of the two times wrong?", units.FormatCount(float64(tick)))
 	}
-	// A deleted row may well show the time of its last update.
-	if (tick < k.tick || -since > k.CommitEvery.Microseconds()) && c.Op != changefile.Delete {
-		if k.late++; k.late == 1 {
-			k.firstLate = c.At
-		}
-		r.Remark(c.At, "a change whose time goes back joins the commit of the one before")
-	}
-	k.tick = max(k.tick, tick)
+	k.tick = tick
 	return nil
 }
 

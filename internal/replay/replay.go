@@ -73,21 +73,39 @@ func (p *Plan) Fits(s *scenarios.Scenario) bool {
 	return spell(s) == spell(p.scenario)
 }
 
+// pass is one of the three readings.
+type pass uint8
+
+const (
+	// surveying needs no order.
+	surveying pass = iota
+	rehearsing
+	// replaying has the load already.
+	replaying
+)
+
 // readAll passes on the scenario's load, as phase -1, and then its traces.
-func readAll(ctx context.Context, s *scenarios.Scenario, r *changefile.Reader, withLoad bool, take func(phase int, c *changefile.Change) error) error {
+func readAll(ctx context.Context, s *scenarios.Scenario, r *changefile.Reader, pass pass, take func(phase int, c *changefile.Change) error) error {
+	withLoad, read := pass != replaying, r.Read
+	if pass == surveying {
+		read = r.ReadUnsorted
+	}
 	for i, phase := range s.Phases {
 		t := phase.Trace
 		if t == nil {
 			continue
 		}
-		r.Options = changefile.Options{Key: s.Table.Key, Time: t.Time, Untimed: phase.Batch > 0, Table: t.Table, Header: t.Header, Dates: t.Dates, Decimal: t.Decimal}
+		r.Options = changefile.Options{
+			Key: s.Table.Key, Time: t.Time, TimeOptional: phase.Batch > 0,
+			Table: t.Table, Header: t.Header, Dates: t.Dates, Decimal: t.Decimal,
+		}
 		if withLoad && s.Table.Load != "" {
 			if err := r.ReadLoad(ctx, s.Table.Load, func(c *changefile.Change) error { return take(-1, c) }); err != nil {
 				return errorAt(err, "table", "load")
 			}
 		}
 		withLoad = false
-		if err := r.Read(ctx, t.File, func(c *changefile.Change) error { return take(i, c) }); err != nil {
+		if err := read(ctx, t.File, func(c *changefile.Change) error { return take(i, c) }); err != nil {
 			return errorAt(err, tracePath(i)...)
 		}
 	}
@@ -111,7 +129,7 @@ func (p *Plan) rehearse(ctx context.Context) error {
 	t := newTable(p.shape, r, func(key string) (string, bool) { row, ok := load[key]; return row, ok })
 	t.loadKeys = func() []string { return slices.Collect(maps.Keys(load)) }
 	t.discover, p.assumed = func(key, row string) { load[key] = row }, t.assumed
-	err := readAll(ctx, p.scenario, r, true, func(phase int, c *changefile.Change) error {
+	err := readAll(ctx, p.scenario, r, rehearsing, func(phase int, c *changefile.Change) error {
 		if c.Op == changefile.Snapshot && !t.truncated {
 			return t.apply(c, nil)
 		}
@@ -180,8 +198,6 @@ func (p *Plan) layOut(cuts map[int]*cutter) error {
 			continue
 		case c == nil || len(c.counts) == 0:
 			return errorAt(fmt.Errorf("%s holds no change", phases[i].Trace.File), tracePath(i)...)
-		case 2*c.late > c.changes:
-			return errorAt(c.firstLate.Errorf("the time goes back here, as it does for most changes; sort them by time, or cut commits by batch"), tracePath(i)...)
 		}
 		counts[i] = c.counts
 		phases[i].Batch, phases[i].Duration = 0, time.Duration(c.counts[len(c.counts)-1].Tick)*c.CommitEvery

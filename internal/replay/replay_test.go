@@ -16,7 +16,10 @@ func TestChangesAreMadeToFitTheTable(t *testing.T) {
 	}{
 		"changed before any insert":                      {"id", "op,ts,id,v\nU,0,1,a\nD,1,2,\nI,2,3,c\n", 2, 3, 1, 2, "just the 2 rows"},
 		"commits start at the first time, and skip gaps": {"id", "op,ts,id,v\nI,50,1,a\nI,109,2,a\nI,110,3,a\nI,400,4,a\n", 0, 4, 3, 4, ""},
-		"a late change":                                  {"id", "op,ts,id,v\nI,0,1,a\nI,70,2,a\nI,5,3,a\n", 0, 3, 2, 3, "changes:4: a change whose time goes back"},
+		"a late change":                                  {"id", "op,ts,id,v\nI,0,1,a\nI,70,2,a\nI,5,3,a\n", 0, 3, 2, 3, ""},
+		"a key's time goes back":                         {"id", "op,ts,id,v\nI,0,2,a\nI,70,1,a\nU,5,1,b\n", 0, 3, 2, 2, "changes:4: a change whose time goes back"},
+		"the newest first":                               {"id", "op,ts,id,v\nD,130,2,\nU,70,1,b\nI,9,2,a\nI,0,1,a\n", 0, 4, 3, 1, "in the order of their times"},
+		"a time of 0":                                    {"id", "op,ts,id,v\nI,1767225600,1,a\nI,0,2,a\nI,1767225661,3,a\nI,1767225662,4,a\n", 0, 4, 2, 4, "changes:3: this time is far"},
 		"inserted twice":                                 {"id", "op,ts,id,v\nI,0,1,a\nI,1,1,b\n", 0, 2, 1, 1, ""},
 		"deleted twice":                                  {"id", "op,ts,id,v\nI,0,1,a\nD,1,1,a\nD,2,1,a\nU,3,1,b\n", 0, 3, 1, 1, "changes:4: a delete of a key that is already deleted"},
 		"a truncate":                                     {"id", "op,ts,id,v\nr,0,1,a\nr,0,2,a\nc,1,3,a\nt,2,,\nu,3,9,a\nr,4,1,a\n", 2, 6, 1, 2, "without a time"},
@@ -66,7 +69,6 @@ sweep = { "table.codec" = ["zstd", "none"] }`, map[string]string{"a.csv": "op,id
 func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 	const scenario = "table.key = 'id'\n[[phases]]\ntrace = { file = 'changes', time = 'ts' }\n"
 	for _, c := range [][3]string{
-		{scenario, "op,ts,id\nI,9000,1\nI,8000,2\nI,7000,3\n", "changes:3: the time goes back"},
 		{scenario, "op,ts,id\nI,0,1\nI,1767225600,2\n", "changes:3: this change is 29.5M commits after the first"},
 		{scenario, "op,ts,id\nI,0,1.23457E+15\n", "a spreadsheet may have rounded it"},
 		{scenario, "op,ts,id\nr,0,1\n", "holds no change"},

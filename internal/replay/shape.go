@@ -27,7 +27,7 @@ type shape struct {
 func survey(ctx context.Context, s *scenarios.Scenario) (*shape, error) {
 	r, last := new(changefile.Reader), 0
 	h := &shape{types: &changefile.Types{Reader: r}, widths: make([]int, len(s.Table.Key))}
-	err := readAll(ctx, s, r, true, func(phase int, c *changefile.Change) error {
+	err := readAll(ctx, s, r, surveying, func(phase int, c *changefile.Change) error {
 		for n, i := range r.KeyColumns() {
 			h.widths[n] = max(h.widths[n], len(c.Values[i]))
 		}

@@ -34,7 +34,7 @@ var errStopped = errors.New("the replay was closed")
 func (p *Plan) Start(ctx context.Context, seed int64) *Stream {
 	s := &Stream{plan: p, seed: seed, ahead: p.table(), seen: p.table()}
 	s.next, s.Close = iter.Pull2(func(yield func(edit, error) bool) {
-		err := readAll(ctx, p.scenario, s.ahead.reader, false, func(_ int, c *changefile.Change) error {
+		err := readAll(ctx, p.scenario, s.ahead.reader, replaying, func(_ int, c *changefile.Change) error {
 			return s.ahead.apply(c, func(e edit) error {
 				if !yield(e, nil) {
 					return errStopped
