@@ -1,9 +1,14 @@
 package ddl
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/cockroachdb/datadriven"
+
+	"github.com/wabench/wabench/internal/terms"
 )
 
 const pasted = "CREATE TABLE db.t (`a b` INT, c DECIMAL(9, 2), d ROW<x INT, y INT>, PRIMARY KEY (`a b`) NOT ENFORCED) PARTITIONED BY (days(c))\n" +
@@ -11,12 +16,43 @@ const pasted = "CREATE TABLE db.t (`a b` INT, c DECIMAL(9, 2), d ROW<x INT, y IN
 
 func TestParse(t *testing.T) {
 	want := &Table{
-		Name: "t", Format: "iceberg", Columns: []Column{{"a b", "int", 0}, {"c", "decimal", 9}, {"d", "row", 0}}, Key: []string{"a b"}, PartitionBy: []string{"days(c)"},
+		Name: "t", Format: "iceberg", MergesOnRead: true, Key: []string{"a b"}, PartitionBy: []string{"days(c)"},
+		Columns: []Column{{Name: "a b", Type: "int"}, {Name: "c", Type: "decimal", Size: 9}, {Name: "d", Type: "row"}},
 		Options: map[string]string{"connector": "iceberg", "k.l": "it's", "m": "x,y"},
 	}
-	if got, err := Parse(pasted, ""); err != nil || !reflect.DeepEqual(got, want) {
+	if got, err := Parse(pasted, ""); err != nil || !reflect.DeepEqual(public(got), want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
+}
+
+func public(t *Table) *Table {
+	if t != nil {
+		t.line, t.clauses, t.keyEnforced, t.ofFlink = 0, nil, false, false
+	}
+	return t
+}
+
+// Run with -rewrite to accept new results.
+func TestDialects(t *testing.T) {
+	datadriven.RunTest(t, "testdata/dialects.txt", func(_ *testing.T, d *datadriven.TestData) string {
+		if !Statement.MatchString(d.Input) {
+			return "no DDL"
+		}
+		table, err := Parse(d.Input, "")
+		if err != nil {
+			return err.Error()
+		}
+		out := fmt.Sprintf("%s key=%v format=%s database=%t mor=%t options=%v\n",
+			table.Name, table.Key, table.Format, table.InDatabase, table.MergesOnRead, table.Options)
+		for _, c := range table.Columns {
+			out += fmt.Sprintf("%s: %s as %s", c.Name, c.Type, terms.Types.Name(c.Stored()))
+			if c.Values != nil {
+				out += fmt.Sprint(" ", c.Values)
+			}
+			out += "\n"
+		}
+		return out
+	})
 }
 
 func FuzzParse(f *testing.F) {
@@ -34,7 +70,7 @@ func FuzzParse(f *testing.F) {
 		}
 		// Comments, other statements and line endings change nothing.
 		dressed := "/* ' */ USE db; -- (\n" + strings.NewReplacer("\r\n", "\r\n", "\r", "\r\n", "\n", "\r\n").Replace(text) + "\n;"
-		if again, err := Parse(dressed, ""); err != nil || !reflect.DeepEqual(again, table) {
+		if again, err := Parse(dressed, ""); err != nil || !reflect.DeepEqual(public(again), public(table)) {
 			t.Errorf("got %+v, but from %q: %+v, %v", table, dressed, again, err)
 		}
 	})

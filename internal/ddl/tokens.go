@@ -1,7 +1,8 @@
 package ddl
 
 import (
-	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -26,7 +27,9 @@ func lexeme(text string) (length int, isBlank bool) {
 	switch first, size := utf8.DecodeRuneInString(text); {
 	case unicode.IsSpace(first):
 		return size, true
-	case first == '#' || strings.HasPrefix(text, "--") || strings.HasPrefix(text, "//"):
+	case strings.HasPrefix(text, `\n`) || strings.HasPrefix(text, `\t`): // as a client prints a cell on one line
+		return 2, true
+	case first == '#' && !strings.HasPrefix(text, "#>") || strings.HasPrefix(text, "--") || strings.HasPrefix(text, "//"):
 		comment, _, _ := strings.Cut(text, "\n")
 		return len(comment), true
 	case strings.HasPrefix(text, "/*"):
@@ -66,26 +69,68 @@ const (
 	maxTokens = 500_000
 )
 
-// Word processors curl quotes.
-var straighten = strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`, "\u00a0", " ", "\r\n", "\n", "\r", "\n")
+// scanner cuts a text into tokens. No error shows a value, which could be a secret.
+type scanner struct {
+	// text is what is left, and line the one that it starts on.
+	text        string
+	line, count int
+	// prompted says that the statement's first line starts with a prompt, and so may the others.
+	prompted bool
+	// unpaired has the dollar quotes that were found never to close.
+	unpaired []string
+}
 
-// scan nests the tokens by their brackets. No error shows a value, which could be a secret.
-func scan(text string) (tokens, error) {
-	open, line, count := []token{{}}, 1, 0
-	for text = straighten.Replace(text); text != ""; {
-		length, isBlank := lexeme(text)
-		t, top := token{text: text[:length], line: line}, &open[len(open)-1]
-		text, line = text[len(t.text):], line+strings.Count(t.text, "\n")
+func (s *scanner) skip(length int) {
+	s.line += strings.Count(s.text[:length], "\n")
+	s.text = s.text[length:]
+}
+
+var (
+	prompt = regexp.MustCompile(`\A\n[ \t]*(?:->|>|\w+[(=-][#>])`)
+	// sentence is a line that starts with a word that is not in capitals.
+	sentence = regexp.MustCompile(`\A\n\s*(\pL\p{Ll}*)[\s,:']`)
+	// clauseWords can start a line of a statement outside its brackets.
+	clauseWords = strings.Fields(`add as by charset cluster clustered collate comment default distributed drop engine fields if inherits
+		inputformat like location options outputformat partition partitioned row set sorted stored tablespace tblproperties using with`)
+)
+
+// endsStatement tells where one ends outside all brackets, since a pasted one often has no semicolon.
+func (s *scanner) endsStatement(soFar tokens) bool {
+	if strings.HasPrefix(s.text, ";") || strings.HasPrefix(s.text, "```") || strings.HasPrefix(s.text, `"""`) {
+		return true
+	}
+	if len(soFar) > 0 && len(s.text) > 6 && (strings.EqualFold(s.text[:7], "create ") || strings.EqualFold(s.text[:6], "alter ")) {
+		return true
+	}
+	hasColumns := slices.ContainsFunc(soFar[:min(len(soFar), 20)], func(t token) bool { return t.isGroup() || t.text == "=" })
+	if !hasColumns || s.text[0] != '\n' || slices.Contains(clauseWords, strings.ToLower(soFar[len(soFar)-1].text)) {
+		return false
+	}
+	word := sentence.FindStringSubmatch(s.text[:min(len(s.text), 200)])
+	return word != nil && !slices.Contains(clauseWords, strings.ToLower(word[1]))
+}
+
+// statement reads up to the end of one, and nests the tokens by their brackets.
+func (s *scanner) statement() (tokens, error) {
+	open := []token{{}}
+	for s.text != "" && (len(open) > 1 || !s.endsStatement(open[0].inner)) {
+		if decoration := s.decoration(); decoration > 0 {
+			s.skip(decoration)
+			continue
+		}
+		length, isBlank := lexeme(s.text)
+		t, top := token{text: s.text[:length], line: s.line}, &open[len(open)-1]
+		s.skip(length)
 		if !isBlank {
-			count++
+			s.count++
 		}
 		switch {
-		case count > maxTokens:
-			return nil, fmt.Errorf("%d: the text has more than the limit of %d words and signs", t.line, maxTokens)
+		case s.count > maxTokens:
+			return nil, lineErrorf(t.line, "the text has more than the limit of %d words and signs", maxTokens)
 		case length == 0 && isBlank:
-			return nil, fmt.Errorf("%d: a comment is never closed", t.line)
+			return nil, lineErrorf(t.line, "a comment is never closed")
 		case length == 0:
-			return nil, fmt.Errorf("%d: a quote is never closed", t.line)
+			return nil, lineErrorf(t.line, "a quote is never closed")
 		case isBlank:
 		case strings.Contains(quotes, t.text[:1]):
 			q := t.text[:1]
@@ -93,7 +138,7 @@ func scan(text string) (tokens, error) {
 			top.inner = append(top.inner, t)
 		case closers[t.text] != "":
 			if open = append(open, t); len(open) > maxDepth {
-				return nil, fmt.Errorf("%d: brackets are nested deeper than the limit of %d", t.line, maxDepth)
+				return nil, lineErrorf(t.line, "brackets are nested deeper than the limit of %d", maxDepth)
 			}
 		case t.text == closers[top.text]:
 			open = open[:len(open)-1]
@@ -103,9 +148,34 @@ func scan(text string) (tokens, error) {
 		}
 	}
 	if len(open) > 1 {
-		return nil, fmt.Errorf("%d: this %s is never closed", open[len(open)-1].line, open[len(open)-1].text)
+		return nil, lineErrorf(open[len(open)-1].line, "this %s is never closed", open[len(open)-1].text)
 	}
 	return open[0].inner, nil
+}
+
+// decoration gives the length of what a client has drawn at the start of the text.
+func (s *scanner) decoration() int {
+	switch s.text[0] {
+	case '|', '+': // a table's borders; as operators they matter to nothing that is read here
+		return 1
+	case '\n':
+		if s.prompted {
+			return len(prompt.FindString(s.text))
+		}
+	}
+	return 0
+}
+
+func (t token) isGroup() bool { return t.quote == 0 && t.text == "(" }
+
+// group gives what the first pair of round brackets holds.
+func (ts tokens) group() tokens {
+	return ts.at(slices.IndexFunc(ts, token.isGroup)).inner
+}
+
+// isAny reports whether the first token is one of some keywords.
+func (ts tokens) isAny(keywords string) bool {
+	return slices.ContainsFunc(strings.Fields(keywords), func(word string) bool { return ts.starts(word) })
 }
 
 // at is an empty token past the end.
@@ -124,6 +194,14 @@ func (ts tokens) starts(words ...string) bool {
 		}
 	}
 	return true
+}
+
+// without leaves out some keywords at the start, if they are there.
+func (ts tokens) without(words ...string) tokens {
+	if ts.starts(words...) {
+		return ts[len(words):]
+	}
+	return ts
 }
 
 // after gives what follows some keywords, wherever they are.

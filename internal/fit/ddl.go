@@ -2,6 +2,7 @@ package fit
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,27 +17,43 @@ import (
 	"github.com/wabench/wabench/scenarios"
 )
 
-// sqlTypes has the SQL types that each of a scenario's stands for. Any other is a string.
-var sqlTypes = map[rows.Type]string{
-	rows.Int: "int integer smallint tinyint short byte time", rows.BigInt: "bigint long", rows.Double: "double float real", rows.Decimal: "decimal numeric dec",
-	rows.Boolean: "boolean bool", rows.Date: "date", rows.Timestamp: "timestamp timestamp_ltz timestamp_ntz timestamptz datetime",
-}
-
-const nestedTypes = "array map row struct multiset variant json"
-
 func columnOf(c ddl.Column) scenarios.Column {
-	column := scenarios.Column{Name: changefile.Name(c.Name), Type: "string", Length: 16}
-	for own, names := range sqlTypes {
-		if slices.Contains(strings.Fields(names), c.Type) {
-			column.Type, column.Length = terms.Types.Name(own), 0
-		}
-	}
-	if slices.Contains(strings.Fields(nestedTypes), c.Type) {
+	column := scenarios.Column{Name: changefile.Name(c.Name), Type: terms.Types.Name(c.Stored())}
+	switch {
+	case c.Stored() != rows.String:
+	case c.IsNested():
 		column.Length = 100
-	} else if column.Type == "string" && c.Size > 0 {
-		column.Length = min(c.Size, column.Length)
+	case c.Type == "uuid":
+		column.Length = 36
+	case len(c.Values) > 0:
+		column.Distinct = int64(len(c.Values))
+		column.Length = max(len(strings.Join(c.Values, ""))/len(c.Values), 1)
+	default:
+		column.Length = min(cmp.Or(c.Size, 16), 16)
 	}
 	return column
+}
+
+// unknownTypes has a sentence on the columns whose types are not known, or none.
+func unknownTypes(t *ddl.Table) []string {
+	var named []string
+	for _, c := range t.Columns {
+		if !ddl.IsKnownType(c.Type) {
+			named = append(named, fmt.Sprintf("%.40s (%.40s)", c.Name, c.Type))
+		}
+	}
+	if named == nil {
+		return nil
+	}
+	return []string{printable("These columns have a type that is not known, and stand as strings: " + strings.Join(named, ", "))}
+}
+
+// systemOf names the system that a table's DDL demands, whatever its options, or none.
+func systemOf(t *ddl.Table) string {
+	if !t.MergesOnRead {
+		return ""
+	}
+	return map[string]string{"iceberg": "iceberg-eq", "hudi": "hudi-mor"}[t.Format]
 }
 
 func fromDDL(path, text string, o Options) (*Scenario, error) {
@@ -44,8 +61,8 @@ func fromDDL(path, text string, o Options) (*Scenario, error) {
 		return nil, err
 	}
 	t, err := ddl.Parse(text, o.Table)
-	if err != nil && err.Error()[0] <= '9' {
-		return nil, fmt.Errorf("%s:%w", path, err)
+	if at, hasLine := errors.AsType[ddl.LineError](err); hasLine {
+		return nil, fmt.Errorf("%s:%d: %w", path, at.Line, err)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -68,10 +85,14 @@ func fromDDL(path, text string, o Options) (*Scenario, error) {
 		t.Options["lab.clusterBy"] = strings.ToLower(strings.Join(t.ClusterBy, ","))
 	}
 	format := cmp.Or(t.Format, "paimon")
-	pasted := systems.SortPasted(format, "", t.Options)
+	pasted := systems.SortPasted(format, systemOf(t), t.Options)
 	merges := writeMerge(d, pasted)
 	merges = applyFieldOptions(d, t, pasted, columns) || merges
 	d.ask("DDL does not say how long strings are, how many values are null, or how many differ (distinct). A nested column stands as a string.")
+	warnings := unknownTypes(t)
+	for _, text := range warnings {
+		d.ask("%s.", text)
+	}
 	d.columns(columns)
 	d.line("\n[[phases]]\nname = \"stream\"")
 	every, err := units.Duration(t.Checkpoint)
@@ -79,12 +100,15 @@ func fromDDL(path, text string, o Options) (*Scenario, error) {
 		every, _ = units.Duration(t.Checkpoint + " ms") // which leaves zero, to be asked for
 	}
 	writeGuessedPhase(d, "DDL does not say how many changes come, or of what kinds.", every, merges)
+	if t.InDatabase {
+		return d.finish(warnings) // it is in no format yet, so the default systems are compared
+	}
 	if t.Format == "" {
 		d.line("")
 		d.ask("The DDL does not show its format, so it is taken for Paimon's.")
 	}
 	d.systems(format, pasted)
-	return d.finish(nil)
+	return d.finish(warnings)
 }
 
 // sortColumns leaves out those that a scenario has anyway, and guesses the kind of key.

@@ -38,7 +38,7 @@ func TestDDL(t *testing.T) {
 				kept = append(kept, line)
 			}
 		}
-		return strings.Join(kept, "") + strings.TrimLeft(systems, "\n")
+		return strings.Join(kept, "") + strings.TrimLeft(systems, "\n") + strings.Join(s.Warnings, "\n")
 	})
 }
 

@@ -74,6 +74,9 @@ func SortPasted(format, system string, written map[string]string) Pasted {
 			p.Standings[name] = Unsupported
 		}
 	}
+	if f := families[format]; f.unset != nil {
+		f.unset(written, p.Options)
+	}
 	return p
 }
 

@@ -41,8 +41,10 @@ type family struct {
 	// system names the one that fits.
 	system func(properties map[string]string, seen []formats.Kind) string
 	// targets are the options that may give the target file size, the first choice first.
-	targets  []string
-	adapt    func(properties, given map[string]string, r *Recognized)
+	targets []string
+	adapt   func(properties, given map[string]string, r *Recognized)
+	// unset gives upstream's value to the options that a table leaves out, where the lab would choose another.
+	unset    func(properties, given map[string]string)
 	remedies Remedies
 }
 
@@ -100,7 +102,7 @@ var families = map[string]family{
 			}
 			return "paimon"
 		},
-		targets: []string{"target-file-size"}, adapt: adaptPaimon,
+		targets: []string{"target-file-size"}, adapt: adaptPaimon, unset: dynamicBuckets,
 		remedies: Remedies{
 			Compact: "run the compact procedure, and give compaction more workers if this comes back",
 			Deletes: "run the compact procedure",
@@ -151,6 +153,12 @@ func adaptDelta(properties, given map[string]string, r *Recognized) {
 	}
 }
 
+func dynamicBuckets(properties, given map[string]string) {
+	if lookUp(properties, "bucket") == "" {
+		given["bucket"] = "-1"
+	}
+}
+
 func adaptPaimon(properties, given map[string]string, r *Recognized) {
 	if properties["primary-key"] == "" {
 		r.flat, r.OtherUpkeep, r.OtherReads = true, true, is(properties, "data-evolution.enabled", "true")
@@ -180,6 +188,9 @@ func Recognize(info layout.Info, seen []formats.Kind) (*Recognized, error) {
 	}
 	r := &Recognized{System: system, Remedies: f.remedies, Options: map[string]string{}}
 	given := system.modelled(properties)
+	if f.unset != nil {
+		f.unset(properties, given)
+	}
 	if f.adapt != nil {
 		f.adapt(properties, given, r)
 	}
