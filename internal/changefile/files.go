@@ -113,7 +113,7 @@ func (s *source) read() error {
 	case startsWith(in, "PAR1") && compressed:
 		return s.unzipParquet(in)
 	case startsWith(in, "PAR1"):
-		return s.readParquet(file, info.Size())
+		return s.readParquet(file, info.Size(), s.namedHeader)
 	case slices.ContainsFunc(otherFormats, func(magic string) bool { return startsWith(in, magic) }):
 		return s.at.Errorf("this is a workbook, an archive or Avro; give CSV, Parquet or JSON lines, plain or in gzip, zstd or bzip2")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"math/big"
 	"strconv"
@@ -18,20 +19,73 @@ import (
 	"github.com/wabench/wabench/internal/scratch"
 )
 
-// ReadDataFile passes on the first rows of a table's Parquet file, which need no key.
-func (r *Reader) ReadDataFile(ctx context.Context, name string, file io.ReaderAt, sizeBytes, most int64, take func(*Change) error) error {
+// DataFile is one of a table's Parquet files.
+type DataFile struct {
+	Name      string
+	Content   io.ReaderAt
+	SizeBytes int64
+	// ColumnOf gives the table's name for one of the file's top-level columns, or "" to leave it out.
+	ColumnOf func(name string, fieldID int) string
+}
+
+// DataFacts is what a data file says beside its rows.
+type DataFacts struct {
+	// Codec is Parquet's name for it, in lower case, or empty if the file has no rows.
+	Codec string
+	// Owners has, for each of the reader's Columns, the table's column that it is or lies in.
+	Owners []string
+}
+
+// ReadDataFile passes on the first rows of a data file, which need no key and have no operation.
+func (r *Reader) ReadDataFile(ctx context.Context, f DataFile, most int64, take func(*Change) error) (facts DataFacts, _ error) {
 	r.key = []int{}
-	s := &source{Reader: r, at: Position{File: name}, isLoad: true, ctx: ctx}
+	s := &source{Reader: r, at: Position{File: f.Name}, isLoad: true, ctx: ctx}
 	s.take = func(c *Change) error {
 		if s.rows > most {
 			return errEnough
 		}
 		return take(c)
 	}
-	if err := s.readParquet(file, sizeBytes); !errors.Is(err, errEnough) {
-		return err
+	err := s.readParquet(f.Content, f.SizeBytes, func(file *parquet.File) (*header, error) {
+		if groups := file.Metadata().RowGroups; len(groups) > 0 && len(groups[0].Columns) > 0 {
+			facts.Codec = strings.ToLower(groups[0].Columns[0].MetaData.Codec.String())
+		}
+		owners := map[string]string{}
+		for _, column := range file.Root().Columns() {
+			owners[column.Name()] = f.ColumnOf(column.Name(), column.ID())
+		}
+		h := &header{timeField: -1}
+		for n, path := range file.Schema().Columns() {
+			owner, own := owners[path[0]], ignored
+			if owner != "" {
+				name := leafName(append([]string{owner}, path[1:]...))
+				// Column mapping hides a nested field's name. And two names may come out the same.
+				if _, taken := r.named[Name(name)]; taken || owner != name && strings.HasPrefix(path[len(path)-1], "col-") {
+					name = fmt.Sprint(owner, "_", n)
+				}
+				own, facts.Owners = role(s.column(name)), append(facts.Owners, owner)
+			}
+			h.roles = append(h.roles, own)
+		}
+		return h, s.checkWidth()
+	})
+	if errors.Is(err, errEnough) {
+		err = nil
 	}
-	return nil
+	return facts, err
+}
+
+func leafName(path []string) string {
+	return strings.TrimSuffix(strings.Join(path, "_"), "_list_element")
+}
+
+// namedHeader names a nested column by its path.
+func (s *source) namedHeader(file *parquet.File) (*header, error) {
+	var names []string
+	for _, path := range file.Schema().Columns() {
+		names = append(names, leafName(path))
+	}
+	return s.headerOf(names)
 }
 
 func (s *source) unzipParquet(in io.Reader) error {
@@ -44,7 +98,7 @@ func (s *source) unzipParquet(in io.Reader) error {
 	if err != nil {
 		return s.at.Errorf("%v", err)
 	}
-	return s.readParquet(file, sizeBytes)
+	return s.readParquet(file, sizeBytes, s.namedHeader)
 }
 
 // guarded turns the library's panics on a damaged file into errors.
@@ -60,27 +114,26 @@ func (s *source) guarded(read func() error) (err error) {
 	return err
 }
 
-// readParquet names a nested column by its path, and joins the values of a list with commas.
-func (s *source) readParquet(in io.ReaderAt, sizeBytes int64) error {
+// readParquet joins the values of a list with commas.
+func (s *source) readParquet(in io.ReaderAt, sizeBytes int64, headerOf func(*parquet.File) (*header, error)) error {
+	var file *parquet.File
 	var groups []parquet.RowGroup
-	var names []string
 	var spell []func(parquet.Value) string
-	err := s.guarded(func() error {
-		file, err := parquet.OpenFile(in, sizeBytes, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-		if err != nil {
+	err := s.guarded(func() (err error) {
+		if file, err = parquet.OpenFile(in, sizeBytes, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true)); err != nil {
 			return errors.New(err.Error()) // it may wrap io.EOF
 		}
 		groups = file.RowGroups()
 		for _, path := range file.Schema().Columns() {
 			leaf, _ := file.Schema().Lookup(path...)
-			names, spell = append(names, strings.TrimSuffix(strings.Join(path, "_"), "_list_element")), append(spell, spelling(leaf.Node.Type()))
+			spell = append(spell, spelling(leaf.Node.Type()))
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	h, err := s.headerOf(names)
+	h, err := headerOf(file)
 	s.found("Parquet")
 	for i := 0; err == nil && i < len(groups); i++ {
 		err = s.readGroup(groups[i], h, spell)

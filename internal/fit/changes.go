@@ -46,7 +46,7 @@ func fromChanges(ctx context.Context, path string, o Options) (_ *Scenario, err 
 			return "ordered"
 		}
 		return unorderedKeys(keyBytes)
-	}, func(string) bool { return true })
+	}, func(int) bool { return true })
 	if err != nil {
 		return nil, err
 	}

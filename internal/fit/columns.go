@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -24,6 +25,8 @@ type sample struct {
 	changefile.Types
 	rows          [][]string
 	values, bytes int
+	// codec, unless empty, is the one that sizes are matched under, in place of the default.
+	codec string
 }
 
 func (s *sample) keep(c *changefile.Change) {
@@ -79,18 +82,18 @@ func solve(low, high float64, holds func(float64) bool) float64 {
 
 // writeColumns describes the columns beside the key. A free text gets the length at which the lab's
 // words take as much room as it does. The inserts of a phase date the rows.
-func (s *sample) writeColumns(d *draft, keys []int, like scenarios.Phase, kind func(storedKeyBytes float64) string, wanted func(name string) bool) error {
+func (s *sample) writeColumns(d *draft, keys []int, like scenarios.Phase, kind func(storedKeyBytes float64) string, wanted func(column int) bool) error {
 	var fields []rows.Field
 	var values rows.Columns
 	var table scenarios.Table
 	order := slices.Clone(keys)
-	for i, name := range s.Columns {
-		if !slices.Contains(keys, i) && wanted(name) {
+	for i := range s.Columns {
+		if !slices.Contains(keys, i) && wanted(i) {
 			order = append(order, i)
 		}
 	}
 	for n, i := range order {
-		fields, values = append(fields, rows.Field{Name: s.Columns[i], Type: s.Column(i).Type, Nullable: n >= len(keys)}), append(values, s.column(i))
+		fields, values = append(fields, rows.Field{Name: s.Columns[i], Type: s.Column(i).Type, Nullable: n >= len(keys) || s.Column(i).Nulls > 0}), append(values, s.column(i))
 		if c := s.Describe(i); n >= len(keys) {
 			c.Distinct = distinct(&values[n])
 			table.Columns = append(table.Columns, c)
@@ -101,11 +104,19 @@ func (s *sample) writeColumns(d *draft, keys []int, like scenarios.Phase, kind f
 		d.ask("No whole row was seen, so the columns are unknown, and those of an orders table stand in.")
 		return nil
 	}
-	theirs, err := rowsize.Measure(fields, values, "zstd")
+	codec := cmp.Or(s.codec, "zstd")
+	theirs, err := rowsize.Measure(fields, values, codec)
 	if err != nil {
 		return err
 	}
-	table.Rows, table.Keys = int64(len(s.rows)), kind(theirs.Of(rows.Schema{Fields: fields[:len(keys)]}.All()))
+	// Kinds of key differ most in what is left of them under zstd.
+	packed := theirs
+	if codec != "zstd" {
+		if packed, err = rowsize.Measure(fields, values, "zstd"); err != nil {
+			return err
+		}
+	}
+	table.Rows, table.Keys = int64(len(s.rows)), kind(packed.Of(rows.Schema{Fields: fields[:len(keys)]}.All()))
 	var ours rowsize.Sizes
 	for round := range 3 {
 		for i := 0; round > 0 && i < len(table.Columns); i++ {
@@ -114,7 +125,7 @@ func (s *sample) writeColumns(d *draft, keys []int, like scenarios.Phase, kind f
 			}
 		}
 		stream := workloads.New(table, []scenarios.Phase{like}, 1)
-		if ours, err = rowsize.Measure(stream.Schema().Fields, stream.Load().Rows, "zstd"); err != nil {
+		if ours, err = rowsize.Measure(stream.Schema().Fields, stream.Load().Rows, codec); err != nil {
 			return err
 		}
 	}

@@ -54,7 +54,7 @@ func From(ctx context.Context, source string, o Options) (*Scenario, error) {
 	if isDDL && info.Size() <= maxDDLBytes {
 		return fromDDL(source, text, o)
 	}
-	if isURL := strings.Contains(source, "://"); isURL || info != nil && (info.IsDir() || inspect.IsCatalog(source)) {
+	if isURL := strings.Contains(source, "://"); isURL || info != nil && (info.IsDir() || inspect.IsCatalog(source) || inspect.IsMetadataFile(source)) {
 		name := o.Table
 		if !inspect.IsCatalog(source) {
 			name = ""

@@ -1,13 +1,16 @@
 package fit
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/cockroachdb/datadriven"
+	"github.com/parquet-go/parquet-go"
 
+	"github.com/wabench/wabench/internal/changefile"
 	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
 )
@@ -77,5 +80,53 @@ systems = [{ use = "delta-dv" }, { use = "iceberg-mor" }, { use = "hudi-mor", op
 	s, text := fitted(t, filepath.Join(recent, "delta-dv"), Options{})
 	if l := s.Phases[0].Locality; l.Kind != "recent" || l.Window.Share < 0.08 || l.Window.Share > 0.25 {
 		t.Errorf("recent changes give\n%s", text)
+	}
+}
+
+func TestATableKeepsItsCodec(t *testing.T) {
+	const source = `table = { rows = 30_000, codec = %q }
+reads = []
+phases = [{ commits = 2, batch = 10 }]
+systems = [{ use = %q }]`
+	for _, c := range [][3]string{{"native", "delta-cow", "snappy"}, {"native", "ducklake", "snappy"}, {"gzip", "paimon", "gzip"}, {"none", "iceberg-dv", "none"}} {
+		dir := t.TempDir()
+		kept := must(scenarios.Parse("s.toml", fmt.Appendf(nil, source, c[0], c[1])))
+		want := must(must(simulator.New(kept, simulator.Options{Store: dir, Keep: true})).Run(t.Context())).Runs[0].Metrics["bytes_load"]
+		s, text := fitted(t, filepath.Join(dir, c[1]), Options{})
+		s.Systems = s.Systems[:1]
+		got := must(must(simulator.New(s, simulator.Options{Simulate: true})).Run(t.Context())).Runs[0].Metrics["bytes_load"]
+		if s.Table.Codec != c[2] || !near(got, want, 0.15) {
+			t.Errorf("%s takes %.0f bytes, and its fit %.0f:\n%s", c[1], want, got, text)
+		}
+	}
+}
+
+func TestColumnsGoByTheTablesNames(t *testing.T) {
+	type stored struct {
+		Key struct {
+			Site int64 `parquet:"col-2"`
+			No   int64 `parquet:"col-3"`
+		} `parquet:"col-1"`
+		Operation *string `parquet:"col-4,optional"`
+		Dropped   int64   `parquet:"col-5"`
+	}
+	dir, all := t.TempDir(), make([]stored, 50)
+	for i := range all {
+		all[i].Key.No, all[i].Operation = int64(i), new("paint")
+	}
+	must(0, parquet.WriteFile(filepath.Join(dir, "a.parquet"), all))
+	field := func(name, typ, physical string) string {
+		return fmt.Sprintf(`{"name":%q,"type":%s,"metadata":{"delta.columnMapping.physicalName":%q}}`, name, typ, physical)
+	}
+	schema := `{"type":"struct","fields":[` + field("Tin Key", `{"type":"struct"}`, "col-1") + "," + field("operation", `"string"`, "col-4") + "]}"
+	must(0, os.Mkdir(filepath.Join(dir, "_delta_log"), 0o777))
+	must(0, os.WriteFile(filepath.Join(dir, "_delta_log", "00000000000000000000.json"), fmt.Appendf(nil, `{"protocol": {"minReaderVersion": 2}}
+{"metaData": {"schemaString": %q, "configuration": {"delta.columnMapping.mode": "name"}}}
+{"add": {"path": "a.parquet", "size": 900, "dataChange": true, "stats": "{\"numRecords\":50}"}}`, schema), 0o666))
+	for _, key := range [][]string{nil, {"tin key"}} {
+		s, text := fitted(t, dir, Options{Options: changefile.Options{Key: key}})
+		if len(s.Table.Columns) != 1 || s.Table.Columns[0].Name != "operation" || key == nil && !strings.Contains(text, "Tin Key") {
+			t.Errorf("got\n%s", text)
+		}
 	}
 }

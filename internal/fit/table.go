@@ -54,13 +54,15 @@ func fromTable(ctx context.Context, table *inspect.Table, o Options) (*Scenario,
 func writeStoredColumns(ctx context.Context, d *draft, table *inspect.Table, a inspect.Activity, key []string) error {
 	s := &sample{Types: changefile.Types{Reader: new(changefile.Reader)}}
 	s.Dates, s.Decimal = terms.DayFirst, terms.Point // of texts, which do not count as either
+	var facts changefile.DataFacts
 	if f := a.Largest; f != nil && strings.HasSuffix(f.Path, ".parquet") {
-		file, err := table.OpenFile(f)
+		file, sizeBytes, err := table.OpenFile(f)
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		err = s.ReadDataFile(ctx, f.Path, file, f.SizeBytes, sampleRows, func(c *changefile.Change) error {
+		data := changefile.DataFile{Name: f.Path, Content: file, SizeBytes: sizeBytes, ColumnOf: a.Info.ColumnOf}
+		facts, err = s.ReadDataFile(ctx, data, sampleRows, func(c *changefile.Change) error {
 			s.keep(c)
 			return s.Add(c)
 		})
@@ -68,18 +70,26 @@ func writeStoredColumns(ctx context.Context, d *draft, table *inspect.Table, a i
 			return err
 		}
 	}
-	named := func(among []string, name string) bool {
-		return slices.ContainsFunc(among, func(written string) bool { return changefile.Name(written) == name })
+	s.codec = writeCodec(d, facts.Codec)
+	// isIn says whether one of the sample's columns is among some of the table's, or part of one.
+	isIn := func(among []string, column int) bool {
+		return slices.ContainsFunc(among, func(written string) bool {
+			return changefile.Name(written) == changefile.Name(facts.Owners[column]) || changefile.Name(written) == s.Columns[column]
+		})
 	}
 	if recorded := cmp.Or(a.Info.Properties["primary-key"], a.Info.Properties["hoodie.table.recordkey.fields"]); key == nil && recorded != "" {
 		key = strings.Split(recorded, ",")
-	} else if key == nil && len(a.Info.Columns) > 0 {
-		key = a.Info.Columns[:1]
+	} else if key == nil && len(s.Columns) > 0 {
+		first := 0
+		for first < len(s.Columns)-1 && isIn(a.Info.PartitionBy, first) {
+			first++
+		}
+		key = facts.Owners[first : first+1]
 		d.ask("The table names no key, so its first column, %s, is taken for one. Fit again with --key if it is another.", key[0])
 	}
 	var keys []int
-	for i, name := range s.Columns {
-		if named(key, name) && !named(a.Info.PartitionBy, name) {
+	for i := range s.Columns {
+		if isIn(key, i) && !isIn(a.Info.PartitionBy, i) {
 			keys = append(keys, i)
 		}
 	}
@@ -93,7 +103,26 @@ func writeStoredColumns(ctx context.Context, d *draft, table *inspect.Table, a i
 		}
 		return unorderedKeys(keyBytes)
 	}
-	return s.writeColumns(d, keys, scenarios.Phase{Mix: scenarios.Mix{Update: 1}}, kind, func(name string) bool { return named(a.Info.Columns, name) && !named(a.Info.PartitionBy, name) })
+	return s.writeColumns(d, keys, scenarios.Phase{Mix: scenarios.Mix{Update: 1}}, kind, func(column int) bool { return !isIn(a.Info.PartitionBy, column) })
+}
+
+// nearestCodecs gives the scenario's codec for each of Parquet's.
+var nearestCodecs = map[string]string{
+	"zstd": "zstd", "snappy": "snappy", "gzip": "gzip", "uncompressed": "none", "lz4": "snappy", "lz4_raw": "snappy", "lzo": "snappy", "brotli": "gzip",
+}
+
+// writeCodec gives all systems that of the table's files, and returns it.
+func writeCodec(d *draft, stored string) string {
+	codec, known := nearestCodecs[stored]
+	switch {
+	case !known:
+		d.ask("No Parquet file showed the table's codec. Give it, since all sizes depend on it.")
+		codec = "zstd"
+	case codec != stored && codec != "none":
+		d.ask("The table's codec is %s, which the lab does not have. This is the nearest.", stored)
+	}
+	d.line("codec = %q", codec)
+	return codec
 }
 
 // changesOf tells a commit's kinds of change as far as its files can. sure is false if their number is only a lower bound.

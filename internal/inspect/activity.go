@@ -151,7 +151,8 @@ func (c *Commit) measureTouch(live map[formats.Shard]map[formats.FileID]int64, e
 	c.Touched = float64(touched) / float64(max(all, 1))
 }
 
-// OpenFile opens one of the table's data files.
-func (t *Table) OpenFile(f *formats.File) (store.Object, error) {
-	return t.store.Open(f.Path, new(ledger.Work))
+// OpenFile opens one of the table's data files, and gives its size on storage.
+func (t *Table) OpenFile(f *formats.File) (_ store.Object, sizeBytes int64, _ error) {
+	object, err := t.store.Open(f.Path, new(ledger.Work))
+	return object, t.listing[f.Path], err
 }

@@ -85,7 +85,8 @@ func (f *flows) add(cause layout.Cause, c change) {
 			f.uncountedFiles++
 		}
 	}
-	if cause == layout.Ingest {
+	// A commit may change only the schema or a property.
+	if cause == layout.Ingest && len(c.Add)+len(c.Remove) > 0 {
 		f.commits++
 		f.replacedBytes += min(dataBytes(c.Remove), dataBytes(fresh))
 		if f.changes += max(c.ChangedRows, 0); c.ChangedRows < 0 {

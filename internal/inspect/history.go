@@ -2,6 +2,8 @@ package inspect
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"iter"
 	"slices"
 
@@ -17,38 +19,63 @@ type history struct {
 	// flows: without the snapshot before it, not all that it wrote can be told.
 	changes         []change
 	oldest, current *layout.Snapshot
+	// lost, unless nil, is the error for a file without which the earlier snapshots cannot be read.
+	lost error
 }
 
 func readHistory(ctx context.Context, r layout.Reader) (*history, error) {
+	if skipper, skips := r.(layout.StatsSkipper); skips {
+		skipper.SkipColumnStats()
+	}
 	versions, err := r.Versions()
 	if err != nil {
 		return nil, err
 	}
-	h := &history{info: r.Info(), versions: versions, changes: make([]change, len(versions))}
-	if len(versions) == 0 {
-		h.oldest, h.current = new(layout.Snapshot), new(layout.Snapshot)
-		return h, nil
-	}
+	h := &history{info: r.Info(), oldest: new(layout.Snapshot)}
 	// Oldest first, because that is what the expiry of a table in use takes next.
-	if h.oldest, err = r.Snapshot(versions[0].Number, layout.Partitions{}); err != nil {
-		return nil, err
-	}
 	for i, v := range versions {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		c := &h.changes[i]
-		if c.Change, err = r.Change(v.Number); err != nil {
-			return nil, err
+		err := h.add(r, v)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = h.restartAt(r, v, err)
 		}
-		if c.metadataBytes, err = c.MetadataBytes(); err != nil {
+		if err != nil && (!errors.Is(err, fs.ErrNotExist) || i == len(versions)-1) {
 			return nil, err
 		}
 	}
-	if h.current = h.oldest; len(versions) > 1 {
+	if h.current = h.oldest; len(h.versions) > 1 {
 		h.current, err = r.Snapshot(versions[len(versions)-1].Number, layout.Partitions{})
 	}
 	return h, err
+}
+
+func (h *history) add(r layout.Reader, v layout.Version) (err error) {
+	if len(h.versions) == 0 {
+		if h.oldest, err = r.Snapshot(v.Number, layout.Partitions{}); err != nil {
+			return err
+		}
+	}
+	var c change
+	if c.Change, err = r.Change(v.Number); err != nil {
+		return err
+	}
+	if c.metadataBytes, err = c.MetadataBytes(); err != nil {
+		return err
+	}
+	h.versions, h.changes = append(h.versions, v), append(h.changes, c)
+	return nil
+}
+
+// restartAt forgets the snapshots before one whose change cannot be read, and that one too if it cannot be itself.
+func (h *history) restartAt(r layout.Reader, v layout.Version, lost error) (err error) {
+	h.lost, h.info.Complete, h.versions, h.changes = lost, false, nil, nil
+	if h.oldest, err = r.Snapshot(v.Number, layout.Partitions{}); err != nil {
+		return err
+	}
+	h.versions, h.changes = []layout.Version{v}, []change{{}}
+	return nil
 }
 
 type change struct {

@@ -32,7 +32,9 @@ type inspection struct {
 	state  *state
 	// rowsHidden says that some snapshot could not tell its live rows.
 	rowsHidden bool
-	partitions []partition
+	// hasLiveFiles says that the listing has all that the current snapshot refers to.
+	hasLiveFiles bool
+	partitions   []partition
 
 	figures figures
 	series  map[string]simulator.Series
@@ -44,7 +46,9 @@ type inspection struct {
 func (t *Table) Inspect(ctx context.Context) (*simulator.Result, error) {
 	in := &inspection{Table: t, figures: figures{}, series: map[string]simulator.Series{}, warnings: slices.Clone(t.warnings)}
 	if err := in.run(ctx); err != nil {
-		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", t.location, err))
+		// What the reader has noted may be the cause, such as a choice between two metadata files.
+		notes := strings.Join(append([]string{""}, t.reader.Uncounted()...), "\n")
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: %w%s", t.location, err, notes))
 	}
 	return in.result(), nil
 }
@@ -93,7 +97,11 @@ func (in *inspection) warn(format string, args ...any) {
 
 func (in *inspection) explainHistory() {
 	h := in.history
+	if h.lost != nil {
+		in.warn("The history before snapshot %d cannot be read, and is left out. The present state does not depend on it: %v", h.versions[0].Number, h.lost)
+	}
 	switch {
+	case h.lost != nil:
 	case len(h.versions) == 0:
 		in.note("The table has no snapshot yet")
 	case !h.info.Complete && len(h.versions) == 1:

@@ -15,6 +15,7 @@ import (
 
 	"github.com/wabench/wabench/internal/layout"
 	"github.com/wabench/wabench/internal/layout/ducklake"
+	"github.com/wabench/wabench/internal/layout/iceberg"
 	"github.com/wabench/wabench/internal/ledger"
 	"github.com/wabench/wabench/internal/store"
 )
@@ -39,9 +40,13 @@ type Table struct {
 	listing map[string]int64
 }
 
-// Open finds the table at a folder or URL. If there is none, the error is a [LocationError]. The
+// Open finds the table at a folder or URL, which may also be that of an Iceberg metadata file. If there is none, the error is a [LocationError]. The
 // table can be read for as long as ctx lasts.
 func Open(ctx context.Context, location string) (*Table, error) {
+	among := protocols
+	if folder, name, isMetadata := splitMetadataPath(location); isMetadata {
+		location, among = folder, []protocol{{name: "iceberg", open: iceberg.OpenAt(name)}}
+	}
 	backend, err := store.At(ctx, location)
 	if err != nil {
 		return nil, LocationError{err}
@@ -62,7 +67,10 @@ func Open(ctx context.Context, location string) (*Table, error) {
 			return nil, LocationError{fmt.Errorf("%s is a file; give the folder of a table%s", t.location, hintAbove(ctx, uri))}
 		}
 	}
-	err = t.detect(readOnly{ctx, backend}, protocols)
+	err = t.detect(readOnly{ctx, backend}, among)
+	if len(among) == 1 && errors.Is(err, fs.ErrNotExist) {
+		err = LocationError{err}
+	}
 	if errors.Is(err, layout.ErrNoTable) {
 		hint := hintAbove(ctx, uri)
 		if hint == "" {
@@ -74,6 +82,21 @@ func Open(ctx context.Context, location string) (*Table, error) {
 		return nil, err
 	}
 	return t, nil
+}
+
+func splitMetadataPath(location string) (table, name string, isMetadata bool) {
+	uri, err := store.URI(location)
+	if err != nil {
+		return "", "", false
+	}
+	table, name, isMetadata = iceberg.SplitMetadataPath(uri)
+	return strings.TrimPrefix(table, "file://"), name, isMetadata
+}
+
+// IsMetadataFile reports whether a location is named as one of an Iceberg table's metadata files.
+func IsMetadataFile(location string) bool {
+	_, _, isMetadata := splitMetadataPath(location)
+	return isMetadata
 }
 
 // IsCatalog reports whether a local file could be the catalog of a DuckLake.

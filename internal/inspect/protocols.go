@@ -23,5 +23,5 @@ var protocols = []protocol{
 	{"hudi", ".hoodie/hoodie.properties", hudi.Open},
 	{"ducklake", ducklake.CatalogName, ducklake.Open},
 	{"delta", "_delta_log/*.json", delta.Open},
-	{"iceberg", "metadata/*.metadata.json", iceberg.Open},
+	{"iceberg", "metadata/*.metadata.json", iceberg.OpenNewest},
 }

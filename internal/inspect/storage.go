@@ -29,7 +29,7 @@ func (in *inspection) reportStorage() {
 	m["stored_live_bytes"], m["stored_retained_bytes"] = float64(live), float64(retained)
 	m["stored_metadata_bytes"], m["stored_unreferenced_bytes"] = float64(metadata), float64(unreferenced)
 	m["stored_bytes"] = float64(live + retained + metadata + unreferenced)
-	if in.checkLiveFiles() {
+	if in.hasLiveFiles = in.checkLiveFiles(); in.hasLiveFiles {
 		m["stored_amp"] = levels.Ratio(m["stored_bytes"], m["live_rows"]*m["row_bytes"])
 	}
 }

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"slices"
@@ -45,6 +46,10 @@ type Reader interface {
 	Uncounted() []string
 }
 
+// StatsSkipper is a [Reader] that can leave all or most of Columns out of the data files that it describes from then on.
+// In a wide table they take most of the memory, and only queries need them.
+type StatsSkipper interface{ SkipColumnStats() }
+
 // Plausible reports whether numbers could be one file's sizes and row counts. Sums of such do not overflow.
 func Plausible(numbers ...int64) bool { return slices.Min(numbers) >= 0 && slices.Max(numbers) < 1<<48 }
 
@@ -70,6 +75,8 @@ type Info struct {
 	Format, Version string
 	// Columns and PartitionBy are names.
 	Columns, PartitionBy []string
+	// Stored, unless nil, says for each of Columns how data files know it, whatever it has been renamed to.
+	Stored []StoredColumn
 	// Properties are the table's own, and may hold secrets.
 	Properties map[string]string
 	// MetadataFolders hold all of the table's metadata files, and nothing else.
@@ -80,6 +87,31 @@ type Info struct {
 	Catalog       string
 	// Complete says that the history reaches back to the table's first snapshot.
 	Complete bool
+}
+
+// StoredColumn is a column's name in data files, or else its field id.
+type StoredColumn struct {
+	Name    string
+	FieldID int
+}
+
+// ColumnOf finds the present name of a data file's top-level column. It is empty for one that was dropped,
+// or that is the format's own. A field id of zero is none.
+func (i Info) ColumnOf(name string, fieldID int) string {
+	for n, column := range i.Columns {
+		stored := StoredColumn{Name: column}
+		if i.Stored != nil {
+			stored = i.Stored[n]
+		}
+		if fieldID != 0 && stored.FieldID != 0 {
+			if fieldID == stored.FieldID {
+				return column
+			}
+		} else if strings.EqualFold(name, cmp.Or(stored.Name, column)) {
+			return column
+		}
+	}
+	return ""
 }
 
 // IsMetadata reports whether a stored file is among those.

@@ -108,7 +108,7 @@ func parse(location string) (place, error) {
 	switch {
 	case strings.EqualFold(scheme, "file://"):
 		return place{}, fmt.Errorf("%s: a file URL needs an absolute path, as in file:///data/table", shown)
-	case !strings.EqualFold(scheme, "s3://"):
+	case !slices.Contains([]string{"s3://", "s3a://", "s3n://"}, strings.ToLower(scheme)): // the last two are Hadoop's
 		return place{}, fmt.Errorf("%s: %s is not supported; give a folder, file:///folder or s3://bucket/prefix", shown, scheme)
 	case shown != location:
 		return place{}, fmt.Errorf("%s: a location cannot hold credentials or settings; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE", shown)

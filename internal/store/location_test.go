@@ -16,6 +16,7 @@ func TestURI(t *testing.T) {
 		"file://localhost/data/t": "file:///data/t",
 		"s3://bucket":             "s3://bucket",
 		"s3://bucket/":            "s3://bucket",
+		"s3a://bucket/a":          "s3://bucket/a",
 		"S3://bucket/a/b//":       "s3://bucket/a/b",
 		"s3://bucket/me@work:1/t": "s3://bucket/me@work:1/t",
 	} {

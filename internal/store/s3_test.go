@@ -200,6 +200,12 @@ func TestS3OnlyRemovesAfterItsContextEnds(t *testing.T) {
 
 func TestS3Settings(t *testing.T) {
 	const profiles = "[default]\naws_access_key_id=USUAL\naws_secret_access_key=HUSH\n[lab]\naws_access_key_id=LAB\naws_secret_access_key=HUSH\n"
+	const keys = `echo '{"Version": 1, "AccessKeyId": "RUN", "SecretAccessKey": "HUSH"}'`
+	process := func(name, script string) string {
+		path := filepath.Join(t.TempDir(), name)
+		noError(t, os.WriteFile(path, []byte("#!/bin/sh\n"+script), 0o700))
+		return path
+	}
 	for _, c := range []struct {
 		name, file      string
 		set             []string
@@ -211,7 +217,17 @@ func TestS3Settings(t *testing.T) {
 		{name: "default region", file: profiles, set: []string{"AWS_REGION=", "AWS_DEFAULT_REGION=eu-west-3"}, signed: "/eu-west-3/"},
 		{name: "anonymous"},
 		{name: "unknown profile", file: profiles, set: []string{"AWS_PROFILE=other"}, problem: `profile "other"`},
-		{name: "damaged file", file: "[default]\nHUSH\n", problem: `profile "default"`},
+		{name: "damaged file", file: "[default]\nHUSH\n", problem: "credentials has a line that is neither"},
+		{name: "a process without arguments", file: "[default]\ncredential_process = " + process("keys", keys), signed: "RUN/"},
+		{name: "a process with a quoted path", file: "[default]\ncredential_process = \"" + process("my keys", keys) + `" --for "the lab"`, signed: "RUN/"},
+		{name: "a process that fails", file: "[default]\ncredential_process = " + process("fails", "echo HUSH; echo vault is sealed >&2; exit 7"),
+			problem: "exit status 7: vault is sealed"},
+		{name: "a process that prints no JSON", file: "[default]\ncredential_process = " + process("text", "echo HUSH"), problem: "did not print JSON"},
+		{name: "half a pair in the file", file: "[default]\naws_secret_access_key=HUSH\n", problem: "must both be set"},
+		{name: "a role", file: "[default]\nrole_arn=arn:aws:iam::1:role/r\n", problem: "role_arn is not assumed"},
+		{name: "SSO without a login", file: "[default]\nsso_role_name=r\nsso_account_id=1\nsso_start_url=none\n", set: []string{"HOME=" + t.TempDir()},
+			problem: "aws sso login"},
+		{name: "a profile of settings only", file: "[default]\nregion=eu-west-1\n"},
 		{name: "half a pair", set: []string{"AWS_SECRET_ACCESS_KEY=HUSH"}, problem: "set both"},
 		{name: "endpoint without a scheme", set: []string{"AWS_ENDPOINT_URL_S3=127.0.0.1:9000"}, problem: "AWS_ENDPOINT_URL_S3 must be"},
 		{name: "endpoint with keys", set: []string{"AWS_ENDPOINT_URL=http://me:HUSH@127.0.0.1"}, problem: "AWS_ENDPOINT_URL must be"},

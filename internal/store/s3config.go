@@ -2,9 +2,7 @@ package store
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"strings"
@@ -63,29 +61,4 @@ func s3Client() (*minio.Core, *credentials.Credentials, error) {
 	}
 	client, err := minio.NewCore(host, options)
 	return client, creds, err
-}
-
-// s3Credentials takes keys from the environment, then from the shared files, and is otherwise
-// anonymous. It leaves out instance metadata, so that nothing is ever sent to an address that
-// the user did not configure.
-func s3Credentials() (*credentials.Credentials, error) {
-	id, secret := os.Getenv("AWS_ACCESS_KEY_ID"), os.Getenv("AWS_SECRET_ACCESS_KEY")
-	if (id == "") != (secret == "") {
-		return nil, errors.New("set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or neither")
-	}
-	if id != "" {
-		return credentials.NewStaticV4(id, secret, os.Getenv("AWS_SESSION_TOKEN")), nil
-	}
-	profile := os.Getenv("AWS_PROFILE")
-	shared := credentials.NewFileAWSCredentials("", profile)
-	value, err := shared.GetWithContext(nil)
-	switch {
-	case err == nil && value.AccessKeyID != "":
-		return shared, nil
-	case profile == "" && (err == nil || errors.Is(err, fs.ErrNotExist)):
-		return credentials.NewStatic("", "", "", credentials.SignatureAnonymous), nil
-	}
-	// The parser's own error quotes the line that it stopped at, which may be a key.
-	return nil, fmt.Errorf("the shared AWS files give no credentials for the profile %q; check them and AWS_PROFILE, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
-		cmp.Or(profile, "default"))
 }

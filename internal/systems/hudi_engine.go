@@ -29,7 +29,12 @@ func hudiOnSpark(mergeOnRead bool) engine {
 
 func hudiScript(s *settings, d Deployment, mergeOnRead bool) Script {
 	const comment = "Spark SQL, with Hudi's extension and catalog.\nThe writer compacts and cleans by itself, so there is nothing to schedule."
-	commit := hudiMerge(s.Schema, d.Deletes).sql(d.sqlName(), changesView, joinOn(s.Schema.Fields[rows.KeyColumn].Name))
+	m, source, condition := hudiMerge(s.Schema, d.Deletes), changesView, joinOn(s.Schema.Fields[rows.KeyColumn].Name)
+	// Hudi's MERGE cannot read the old row of a merge-on-read table, and without an update it adds duplicates.
+	if s.Schema.Merge != nil && m.sequence() == 0 {
+		source, m.schema.Merge = m.combinedSource(d.sqlName(), condition), nil
+	}
+	commit := m.sql(d.sqlName(), source, condition)
 	return Script{"spark", "sql", []Step{
 		{Purpose: "create", Comment: comment, Statements: sparkCreate(d, s.Schema, "hudi", hudiProperties(s, mergeOnRead))},
 		{Purpose: "commit", Comment: "Each commit. " + describeBatch(d), Statements: []string{commit}},

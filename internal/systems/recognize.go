@@ -166,6 +166,7 @@ func adaptPaimon(properties, given map[string]string, r *Recognized) {
 		r.Warnings = append(r.Warnings, "This is an append table, which has no levels and whose compaction is not modelled, so it has no debt")
 		return
 	}
+	dynamicBuckets(properties, given)
 	if is(properties, "force-lookup", "true") {
 		given["compaction.force-up-level-0"] = "true"
 	}
@@ -188,9 +189,6 @@ func Recognize(info layout.Info, seen []formats.Kind) (*Recognized, error) {
 	}
 	r := &Recognized{System: system, Remedies: f.remedies, Options: map[string]string{}}
 	given := system.modelled(properties)
-	if f.unset != nil {
-		f.unset(properties, given)
-	}
 	if f.adapt != nil {
 		f.adapt(properties, given, r)
 	}

@@ -144,3 +144,21 @@ func (m merge) assignments() (all []assignment) {
 	}
 	return all
 }
+
+// combinedSource applies the merge rule in a query, which gives the rows that are to replace the table's.
+func (m merge) combinedSource(table, condition string) string {
+	m.setsKeys = true
+	assignments := m.assignments()
+	if assignments == nil {
+		return "(SELECT s.* FROM " + changesView + " s LEFT ANTI JOIN " + table + " t ON " + condition + ")"
+	}
+	var values []string
+	for _, a := range assignments {
+		column, value := quoted("", a.column), a.value
+		if value != "s."+column {
+			value = fmt.Sprintf("IF(t.%s IS NULL, s.%s, %s) AS %[2]s", quoted("", m.schema.Fields[rows.KeyColumn].Name), column, value)
+		}
+		values = append(values, value)
+	}
+	return "(\n  SELECT\n    " + strings.Join(values, ",\n    ") + "\n  FROM " + changesView + " s LEFT JOIN " + table + " t ON " + condition + "\n)"
+}

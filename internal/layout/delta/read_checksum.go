@@ -66,5 +66,22 @@ func (a *actions) lacksFiles() bool {
 	m := a.metrics()
 	added := max(m["numfiles"], m["numaddedfiles"], m["numfilesadded"], m["numtargetfilesadded"])
 	removed := max(m["numremovedfiles"], m["numfilesremoved"], m["numtargetfilesremoved"])
-	return added > int64(len(a.adds)+len(a.changes)) || removed > int64(len(a.removes))
+	return added > int64(len(a.adds)+len(a.changes)) && !a.addsAllRows(m) || removed > int64(len(a.removes))
+}
+
+// addsAllRows reports whether the added files may hold all the rows that were written. Spark also counts
+// the file of a task without rows, which it does not add.
+func (a *actions) addsAllRows(metrics map[string]int64) bool {
+	written, counted := metrics["numoutputrows"]
+	if !counted {
+		return false
+	}
+	for _, add := range a.adds {
+		var stats struct{ NumRecords *int64 }
+		if json.Unmarshal([]byte(add.Stats), &stats) != nil || stats.NumRecords == nil {
+			return true
+		}
+		written -= *stats.NumRecords
+	}
+	return written <= 0
 }

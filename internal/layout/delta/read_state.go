@@ -243,13 +243,18 @@ func (r *reader) difference(before *state, a *actions) (formats.Edit, error) {
 // nullPartition is how Hive and Delta name the folder of a null.
 const nullPartition = "__HIVE_DEFAULT_PARTITION__"
 
+// shard names a partition's columns as they are now, so that a file stays in it when one is renamed.
 func (r *reader) shard(f *fileAction, schema tableSchema) formats.Shard {
-	values := make([]string, len(schema.partitionBy))
+	columns, values := make([]string, len(schema.partitionBy)), make([]string, len(schema.partitionBy))
 	for i, c := range schema.partitionBy {
+		columns[i] = cmp.Or(r.info.ColumnOf(c.stored, 0), c.name)
 		values[i] = cmp.Or(f.PartitionValues[c.stored], nullPartition)
 	}
-	return formats.Shard{Partition: r.Partition(names(schema.partitionBy), values)}
+	return formats.Shard{Partition: r.Partition(columns, values)}
 }
+
+// SkipColumnStats implements [layout.StatsSkipper].
+func (r *reader) SkipColumnStats() { r.skipsStats = true }
 
 // describe returns the data file of an add and then its vector, if any. It returns none for nil.
 func (r *reader) describe(add *fileAction, schema tableSchema) ([]*formats.File, error) {
@@ -266,6 +271,9 @@ func (r *reader) describe(add *fileAction, schema tableSchema) ([]*formats.File,
 	if json.Unmarshal([]byte(add.Stats), &stats) != nil || stats.NumRecords == nil || *stats.NumRecords < 0 {
 		stats = statistics{}
 		r.note("Some data files have no statistics, so their rows are left out.")
+	}
+	if r.skipsStats {
+		schema.columns = schema.columns[:min(len(schema.columns), 1)] // for the key's bounds
 	}
 	stats.describe(data, schema, add.PartitionValues)
 	d := add.DeletionVector

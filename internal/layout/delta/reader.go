@@ -33,8 +33,9 @@ type reader struct {
 	state *state
 	info  layout.Info
 	// stored has every path in the table, once an absolute one has had to be looked up.
-	stored    map[string]bool
-	uncounted layout.Notes
+	stored     map[string]bool
+	uncounted  layout.Notes
+	skipsStats bool
 }
 
 // Open is a [layout.Open]. Like Delta's own readers, it replays the log up to the latest version.
@@ -54,6 +55,9 @@ func Open(s *store.Store, task *ledger.Task) (layout.Reader, error) {
 		Format: "delta", Version: fmt.Sprintf("reader %d, writer %d", p.MinReaderVersion, p.MinWriterVersion),
 		Columns: names(r.state.schema.columns), PartitionBy: names(r.state.schema.partitionBy),
 		Properties: maps.Clone(r.state.metaData.Configuration), MetadataFolders: []string{logFolder},
+	}
+	for _, c := range r.state.schema.columns {
+		r.info.Stored = append(r.info.Stored, layout.StoredColumn{Name: c.stored})
 	}
 	return r, nil
 }

@@ -63,6 +63,10 @@ type tableSchema struct {
 }
 
 func parseSchema(m *metaData) (tableSchema, error) {
+	// Databricks' pipelines create a table before they know its columns.
+	if m.SchemaString == "" {
+		return tableSchema{}, nil
+	}
 	var parsed structType
 	if err := json.Unmarshal([]byte(m.SchemaString), &parsed); err != nil {
 		return tableSchema{}, fmt.Errorf("the table's schema: %w", err)

@@ -67,6 +67,7 @@ func (l *loader) readTable() {
 			}
 		}
 		l.columns, l.info.Columns = append(l.columns, c), append(l.info.Columns, c.name)
+		l.info.Stored = append(l.info.Stored, layout.StoredColumn{FieldID: int(c.id)})
 	}, &c.id, &c.name, &value)
 	l.db.each(`SELECT column_name, transform FROM ducklake_partition_info i JOIN ducklake_partition_column p USING (partition_id, table_id) JOIN ducklake_column c USING (column_id, table_id)
 		WHERE table_id = ? AND i.end_snapshot IS NULL AND c.end_snapshot IS NULL ORDER BY partition_key_index`, l.id(), func() {

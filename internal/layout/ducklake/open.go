@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/wabench/wabench/internal/layout"
@@ -133,7 +134,7 @@ func checkPages(db *database, path string) error {
 	return nil
 }
 
-// ChoiceError says that a sound database is not the catalog of the one table that was asked for.
+// ChoiceError says that a sound database is not a catalog that can be read, or not that of the one table that was asked for.
 type ChoiceError struct{ error }
 
 // listedTable is a table of a catalog.
@@ -151,9 +152,25 @@ func joinPath(base, path string, relative bool) string {
 	return path
 }
 
+// olderFormat matches the versions whose catalogs lack tables or columns that the reader needs.
+var olderFormat = regexp.MustCompile(`^0\.([0-3]\b|4-)`)
+
+func checkVersion(db *database) error {
+	var version string
+	db.each("SELECT value FROM ducklake_metadata WHERE key = 'version'", nil, func() {}, &version)
+	if olderFormat.MatchString(version) {
+		return ChoiceError{fmt.Errorf("the catalog has DuckLake's format %.20s, and only 0.4 and later can be read; "+
+			"attach a copy of it with AUTOMATIC_MIGRATION to upgrade that", version)}
+	}
+	return db.err
+}
+
 func findTable(db *database, name string) (listedTable, error) {
 	if !db.has("ducklake_table") {
 		return listedTable{}, cmp.Or[error](db.err, ChoiceError{errors.New("this is no DuckLake catalog")})
+	}
+	if err := checkVersion(db); err != nil {
+		return listedTable{}, err
 	}
 	var dataPath, schemaPath, path, schema string
 	var schemaRelative, relative bool

@@ -1,7 +1,6 @@
 package iceberg
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -34,7 +33,7 @@ func (r *reader) Change(number int64) (layout.Change, error) {
 		err := r.attributeMetadata()
 		sizeBytes := r.metadataBytes[s.ID] + list.sizeBytes
 		for _, m := range list.manifests {
-			if m.SnapshotID == s.ID {
+			if m.SnapshotID == int64(s.ID) {
 				sizeBytes += m.SizeBytes
 			}
 		}
@@ -96,12 +95,12 @@ func without(files, others []*formats.File) []*formats.File {
 // recordedEdit takes what a snapshot without a readable parent did from its entries' status.
 func (r *reader) recordedEdit(list *manifestList) (edit formats.Edit, err error) {
 	for _, m := range slices.Backward(list.manifests) {
-		if m.SnapshotID != 0 && m.SnapshotID != list.of.ID {
+		if m.SnapshotID != 0 && m.SnapshotID != int64(list.of.ID) {
 			continue
 		}
 		err := r.readManifest(m, layout.Partitions{}, func(e readEntry) {
 			switch {
-			case e.snapshotID != list.of.ID:
+			case e.snapshotID != int64(list.of.ID):
 			case e.status == added:
 				edit.Add = append(edit.Add, e.file)
 			case e.status == deleted:
@@ -150,16 +149,16 @@ func (r *reader) attributeMetadata() error {
 	if err != nil {
 		return err
 	}
-	bySequence := map[int64]int64{}
+	bySequence := map[int64]snapshotID{}
 	for _, s := range r.ancestry {
 		bySequence[s.Sequence] = s.ID
 	}
-	sizes := map[int64]int64{}
+	sizes := map[snapshotID]int64{}
 	var creationBytes int64
 	for i, f := range files {
-		var id int64
-		if sequence := r.lastSequence(f); sequence > 0 {
-			id = bySequence[sequence]
+		var id snapshotID
+		if f.sequence > 0 {
+			id = bySequence[f.sequence]
 		} else if m, err := r.readMetadata(f.Path); err != nil {
 			r.uncounted.Add("An earlier metadata file, " + f.Path + ", cannot be read, and is not counted as part of any commit.")
 		} else if id = valueOr(m.CurrentID, -1); id == -1 && i == 0 {
@@ -174,25 +173,4 @@ func (r *reader) attributeMetadata() error {
 	}
 	r.metadataBytes = sizes
 	return nil
-}
-
-var lastSequenceMember = regexp.MustCompile(`[{,]\s*"last-sequence-number"\s*:\s*(\d+)\s*,`)
-
-// lastSequence looks for a metadata file's last sequence number in its first bytes, where Java
-// puts it, and is zero if it finds none. Whole files add up to the square of the history's length.
-func (r *reader) lastSequence(f metadataFile) int64 {
-	const headBytes = 2 << 10
-	object, err := r.store.Open(f.Path, r.work)
-	if err != nil {
-		return 0
-	}
-	defer object.Close()
-	head := make([]byte, min(f.SizeBytes, headBytes))
-	n, _ := object.ReadAt(head, 0) // after a failure, the caller reads the whole file
-	match := lastSequenceMember.FindSubmatch(head[:n])
-	if match == nil {
-		return 0
-	}
-	sequence, _ := strconv.ParseInt(string(match[1]), 10, 64) // too large a number matches no snapshot
-	return sequence
 }

@@ -1,42 +1,14 @@
 package iceberg
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/store"
 )
-
-// metadataFile is a listed metadata file and the number in its name.
-type metadataFile struct {
-	store.Entry
-	version int
-}
-
-// metadataName matches a Hadoop table's v<N> and a catalog's <N>-<uuid>, gzipped or not.
-var metadataName = regexp.MustCompile(`^` + metadataFolder + `/v?(\d{1,9})(?:-[^/]*)?(?:\.gz)?\.metadata\.json(?:\.gz)?$`)
-
-// listMetadata returns the table's metadata files, oldest first.
-func (r *reader) listMetadata() ([]metadataFile, error) {
-	entries, err := r.store.List(metadataFolder, r.work)
-	var files []metadataFile
-	for _, e := range entries {
-		if match := metadataName.FindStringSubmatch(e.Path); match != nil {
-			version, _ := strconv.Atoi(match[1]) // nine digits fit
-			files = append(files, metadataFile{e, version})
-		}
-	}
-	slices.SortStableFunc(files, func(a, b metadataFile) int { return cmp.Compare(a.version, b.version) })
-	return files, err
-}
 
 func (r *reader) readMetadata(path string) (*tableMetadata, error) {
 	data, err := r.store.Get(path, r.work)
@@ -58,17 +30,17 @@ func damaged(path string, err error) error { return fmt.Errorf("read %s: %w", pa
 func (r *reader) locate() error {
 	hint, err := r.store.Get(hintPath, r.work)
 	if errors.Is(err, fs.ErrNotExist) {
-		return r.locateByListing(0, layout.ErrNoTable)
+		return r.locateNewest()
 	} else if err != nil {
 		return err
 	}
 	version, err := strconv.Atoi(strings.TrimSpace(string(hint)))
 	if err != nil {
-		return r.locateByListing(0, damaged(hintPath, errors.New("it names no metadata file")))
+		return r.locateNewest()
 	}
 	r.path = metadataPath(version)
 	if r.metadata, err = r.readMetadata(r.path); errors.Is(err, fs.ErrNotExist) {
-		return r.locateByListing(version, err) // it may be gzipped
+		return r.locateNewest() // it may be gzipped
 	} else if err != nil {
 		return err
 	}
@@ -77,38 +49,7 @@ func (r *reader) locate() error {
 	} else if err != nil {
 		return err
 	}
-	return r.locateByListing(version, layout.ErrNoTable)
-}
-
-// locateByListing takes the metadata file with the highest number, or returns missing if that is
-// below the least that is expected.
-func (r *reader) locateByListing(least int, missing error) error {
-	files, err := r.listMetadata()
-	if err != nil {
-		return err
-	}
-	if len(files) == 0 || files[len(files)-1].version < least {
-		return missing
-	}
-	r.metadata = nil
-	shared := false
-	for i, f := range files {
-		shared = shared || i > 0 && f.version == files[i-1].version
-		if f.version < files[len(files)-1].version {
-			continue
-		}
-		m, err := r.readMetadata(f.Path)
-		if err != nil {
-			return err
-		}
-		if r.metadata == nil || m.UpdatedMillis >= r.metadata.UpdatedMillis {
-			r.metadata, r.path = m, f.Path
-		}
-	}
-	if shared {
-		r.uncounted.Add("Some metadata files share a version number, and only the catalog knows which is current; " + r.path + " was read.")
-	}
-	return nil
+	return r.locateNewest()
 }
 
 // roots lists the places that the metadata takes the table to be in: its location, and any that

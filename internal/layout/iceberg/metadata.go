@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 
 	"github.com/wabench/wabench/internal/rows"
 )
@@ -18,7 +19,10 @@ type tableMetadata struct {
 	Version       int               `json:"format-version"`
 	Location      string            `json:"location"`
 	UpdatedMillis int64             `json:"last-updated-ms"`
+	Sequence      int64             `json:"last-sequence-number"`
 	Properties    map[string]string `json:"properties"`
+	// Log lists earlier metadata files. Planning a query does not need it.
+	Log json.RawMessage `json:"metadata-log"`
 
 	Schemas  []tableSchema   `json:"schemas"`
 	SchemaID int             `json:"current-schema-id"`
@@ -28,7 +32,7 @@ type tableMetadata struct {
 	OnlySchema *tableSchema     `json:"schema"`
 	OnlySpec   []partitionField `json:"partition-spec"`
 
-	CurrentID *int64              `json:"current-snapshot-id"`
+	CurrentID *snapshotID         `json:"current-snapshot-id"`
 	Snapshots []snapshotJSON      `json:"snapshots"`
 	Refs      map[string]struct{} `json:"refs"`
 
@@ -58,12 +62,23 @@ type partitionField struct {
 	SourceID  int32  `json:"source-id"`
 }
 
+// snapshotID also takes a number above the signed range, which some writers draw, as the same 64 bits.
+type snapshotID int64
+
+func (id *snapshotID) UnmarshalJSON(text []byte) error {
+	if unsigned, err := strconv.ParseUint(string(text), 10, 64); err == nil {
+		*id = snapshotID(unsigned)
+		return nil
+	}
+	return json.Unmarshal(text, (*int64)(id))
+}
+
 type snapshotJSON struct {
-	ID       int64  `json:"snapshot-id"`
-	ParentID *int64 `json:"parent-snapshot-id"`
-	Sequence int64  `json:"sequence-number"`
-	Millis   int64  `json:"timestamp-ms"`
-	List     string `json:"manifest-list"`
+	ID       snapshotID  `json:"snapshot-id"`
+	ParentID *snapshotID `json:"parent-snapshot-id"`
+	Sequence int64       `json:"sequence-number"`
+	Millis   int64       `json:"timestamp-ms"`
+	List     string      `json:"manifest-list"`
 	// Manifests stands in for List in the oldest tables.
 	Manifests []string `json:"manifests"`
 	KeyID     string   `json:"key-id"`
@@ -135,7 +150,7 @@ func (m *tableMetadata) ancestry() ([]*snapshotJSON, error) {
 	if currentID == -1 {
 		return nil, nil
 	}
-	byID := make(map[int64]*snapshotJSON, len(m.Snapshots))
+	byID := make(map[snapshotID]*snapshotJSON, len(m.Snapshots))
 	for i := range m.Snapshots {
 		byID[m.Snapshots[i].ID] = &m.Snapshots[i]
 	}

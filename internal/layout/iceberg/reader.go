@@ -39,15 +39,34 @@ type reader struct {
 	// lastList saves reading each list twice when changes are read in order.
 	lastList *manifestList
 	// metadataBytes is nil until a change is read.
-	metadataBytes map[int64]int64
+	metadataBytes map[snapshotID]int64
 	tupleOrders   map[*avro.Schema][]string
 	uncounted     layout.Notes
+	// listed is nil until the metadata folder has been.
+	listed     []metadataFile
+	skipsStats bool
 }
 
-// Open is a [layout.Open].
+// Open is a [layout.Open] that follows the version hint, as a Hadoop catalog does.
 func Open(s *store.Store, task *ledger.Task) (layout.Reader, error) {
+	return open(s, task, (*reader).locate)
+}
+
+// OpenNewest is a [layout.Open] for a table whose catalog is not known, and which may have changed hands.
+func OpenNewest(s *store.Store, task *ledger.Task) (layout.Reader, error) {
+	return open(s, task, (*reader).locateNewest)
+}
+
+// OpenAt reads a table as one of the files in its metadata folder describes it.
+func OpenAt(name string) layout.Open {
+	return func(s *store.Store, task *ledger.Task) (layout.Reader, error) {
+		return open(s, task, func(r *reader) error { return r.locateAt(metadataFolder + "/" + name) })
+	}
+}
+
+func open(s *store.Store, task *ledger.Task, locate func(*reader) error) (layout.Reader, error) {
 	r := &reader{store: s, task: task, work: task.Piece(ledger.Open), tupleOrders: map[*avro.Schema][]string{}}
-	err := r.locate()
+	err := locate(r)
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +102,9 @@ func (r *reader) nameFeatures() {
 
 func (r *reader) Uncounted() []string { return slices.Clone(r.uncounted) }
 
+// SkipColumnStats implements [layout.StatsSkipper].
+func (r *reader) SkipColumnStats() { r.skipsStats = true }
+
 func (r *reader) Info() layout.Info {
 	info := layout.Info{
 		Format: "iceberg", Version: "v" + strconv.Itoa(r.metadata.Version),
@@ -91,6 +113,7 @@ func (r *reader) Info() layout.Info {
 	}
 	for _, f := range r.fields {
 		info.Columns = append(info.Columns, f.Name)
+		info.Stored = append(info.Stored, layout.StoredColumn{FieldID: int(f.ID)})
 	}
 	if spec := r.metadata.spec(r.metadata.SpecID); spec != nil {
 		info.PartitionBy = spec.names()

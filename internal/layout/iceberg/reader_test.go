@@ -157,7 +157,7 @@ func TestEvolvedTable(t *testing.T) {
 	r := (&lab{t: t, memory: memory}).open()
 	equal(t, "info", r.Info(), layout.Info{
 		Format: "iceberg", Version: "v1", Columns: []string{"tags", "n"}, PartitionBy: []string{"at month", "b"},
-		MetadataFolders: []string{"metadata"}, Complete: true,
+		Stored: []layout.StoredColumn{{FieldID: 4}, {FieldID: 1}}, MetadataFolders: []string{"metadata"}, Complete: true,
 	})
 	change, err := r.Change(1)
 	must(t, err)

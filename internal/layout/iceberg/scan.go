@@ -162,8 +162,12 @@ func (r *reader) describe(record *fileRecord) (*formats.File, error) {
 	target := valueOr(record.Target, "")
 	switch {
 	case record.Content == dataContent:
-		f.Columns, f.FirstRowID = record.stats(r.fields), valueOr(record.FirstRowID, 0)
-		f.MinKey, f.MaxKey, target = f.Columns[r.key].Min, f.Columns[r.key].Max, ""
+		fields, key := r.fields, r.key
+		if r.skipsStats {
+			fields, key = fields[key:key+1], 0
+		}
+		f.Columns, f.FirstRowID = record.stats(fields), valueOr(record.FirstRowID, 0)
+		f.MinKey, f.MaxKey, target = f.Columns[key].Min, f.Columns[key].Max, ""
 	case record.Content == equalityContent:
 		r.describeEquality(f, record)
 		target = ""

@@ -66,9 +66,12 @@ func (r *reader) describe(e *readEntry, p partition, kind formats.Kind) (*format
 	f := &formats.File{
 		Kind: kind, Shard: formats.Shard{Partition: p.number, Bucket: int(e.Bucket)}, Level: int(e.File.Level),
 		Path: dataPath(e, p), SizeBytes: e.File.SizeBytes, Rows: e.File.Rows, MinSeq: e.File.MinSeq, MaxSeq: e.File.MaxSeq,
-		Columns: r.columns(&e.File, schema),
+		ID: r.fileID(p, e.Bucket, e.File.Name),
 	}
-	if f.ID = r.File(f.Path, 0); e.File.Tombstones != nil {
+	if !r.skipsStats {
+		f.Columns = r.columns(&e.File, schema)
+	}
+	if e.File.Tombstones != nil {
 		f.Tombstones = *e.File.Tombstones
 	}
 	r.noteEntry(e)
@@ -79,15 +82,27 @@ func (r *reader) describe(e *readEntry, p partition, kind formats.Kind) (*format
 	return f, err
 }
 
-func dataPath(e *readEntry, p partition) string {
-	switch {
-	case e.File.ExternalPath != nil:
-		return *e.File.ExternalPath
-	case e.Bucket == postponedBucket:
-		return p.folder + "bucket-postpone/" + e.File.Name
-	}
-	return p.folder + "bucket-" + strconv.Itoa(int(e.Bucket)) + "/" + e.File.Name
+// fileID goes by a data file's name in its bucket, wherever it is stored, as its deletion vector does.
+func (r *reader) fileID(p partition, bucket int32, name string) formats.FileID {
+	return r.File(bucketFolder(p, bucket)+name, 0)
 }
+
+func bucketFolder(p partition, bucket int32) string {
+	if bucket == postponedBucket {
+		return p.folder + "bucket-postpone/"
+	}
+	return p.folder + "bucket-" + strconv.Itoa(int(bucket)) + "/"
+}
+
+func dataPath(e *readEntry, p partition) string {
+	if e.File.ExternalPath != nil {
+		return *e.File.ExternalPath
+	}
+	return bucketFolder(p, e.Bucket) + e.File.Name
+}
+
+// SkipColumnStats implements [layout.StatsSkipper].
+func (r *reader) SkipColumnStats() { r.skipsStats = true }
 
 // columns gives a file's statistics for the table's present columns. Statistics only serve to
 // skip files, so those that are absent or unreadable leave a column without bounds.

@@ -34,6 +34,7 @@ type reader struct {
 	recent     *lists
 	partitions map[string]partition
 	spelling   spelling
+	skipsStats bool
 	// indexFiles has those that the changes read so far added or removed, and emptyIndex the last index manifest without any.
 	indexFiles map[string]bool
 	emptyIndex string
@@ -175,6 +176,7 @@ func (r *reader) Info() layout.Info {
 	}
 	for _, f := range r.schema.Fields {
 		info.Columns = append(info.Columns, f.Name)
+		info.Stored = append(info.Stored, layout.StoredColumn{FieldID: f.ID})
 	}
 	maps.Copy(info.Properties, r.schema.Options)
 	if len(r.schema.PrimaryKeys) > 0 {

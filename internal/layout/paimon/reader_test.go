@@ -218,6 +218,25 @@ func TestUncountedFeaturesAreNamed(t *testing.T) {
 	})))
 }
 
+func TestExternalVectorsAndGlobalIndexes(t *testing.T) {
+	x := newForeign(t, appendSchema)
+	data := newEntry("a", nil)
+	data.File.ExternalPath = new("s3://elsewhere/bucket-0/a")
+	x.put(manifestPath("indexes"), encode(t, indexSchema, []indexRecord{
+		{Partition: data.Partition, Type: vectorIndex, Name: "v", ExternalPath: new("s3://elsewhere/v"),
+			Vectors: &[]*vectorRange{{DataFile: "a", Offset: 1, Length: 20, Rows: new(int64(2))}}},
+		{Partition: data.Partition, Type: "btree", Name: "g", SizeBytes: 70},
+	}))
+	r := x.first(`,"indexManifest":"indexes"`, data)
+	r.Info() // after which indexes are read
+	change, err := r.Change(1)
+	check(t, err)
+	file, vector, index := change.Add[0], change.Add[1], change.Add[2]
+	equal(t, "the vector's target", vector.Target, file.ID)
+	equal(t, "the index", fmt.Sprint(index.Path, index.SizeBytes, index.Kind == formats.Index), "index/g70 true")
+	equal(t, "uncounted", r.Uncounted(), []string{noteExternal})
+}
+
 func TestDamagedFilesAreNamed(t *testing.T) {
 	x := plainFixture(t, defaults())
 	x.commit(formats.Edit{Remove: x.add(0, 2)[:1]})

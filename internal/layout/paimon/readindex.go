@@ -19,7 +19,7 @@ func (r *reader) isSet(option string) bool {
 
 func (r *reader) hasVectors() bool { return r.isSet("deletion-vectors.enabled") }
 
-// readIndex describes the vectors and hash indexes of a snapshot, which may be nil.
+// readIndex describes the vectors and other indexes of a snapshot, which may be nil.
 func (r *reader) readIndex(s *snapshotFile, only layout.Partitions) (files []*formats.File, manifestBytes int64, _ error) {
 	if s == nil || s.IndexManifest == "" {
 		return nil, 0, nil
@@ -47,27 +47,22 @@ func (r *reader) describeIndex(e *indexRecord, p partition) (files []*formats.Fi
 	if !isName(e.Name) || e.SizeBytes < 0 || e.Rows < 0 {
 		return nil, errors.New("an index file's name, size or count is missing or wrong")
 	}
-	bucketFolder := dataPath(&readEntry{Bucket: e.Bucket}, p)
 	f := formats.File{Kind: formats.Index, Shard: formats.Shard{Partition: p.number, Bucket: int(e.Bucket)}, Path: indexFolder + "/" + e.Name}
 	if e.ExternalPath != nil {
 		f.Path = *e.ExternalPath
-	} else if r.isSet("index-file-in-data-file-dir") {
-		f.Path = bucketFolder + e.Name
+	} else if r.isSet("index-file-in-data-file-dir") && e.Global == nil {
+		f.Path = bucketFolder(p, e.Bucket) + e.Name
 	}
-	switch {
-	case e.Type == hashIndex:
+	if e.Type != vectorIndex || e.Vectors == nil { // a hash index, or a global one
 		f.ID, f.SizeBytes, f.Rows = r.File(f.Path, 0), e.SizeBytes, e.Rows
 		return []*formats.File{&f}, nil
-	case e.Type != vectorIndex || e.Vectors == nil:
-		r.uncounted.Add(noteIndex)
-		return nil, nil
 	}
 	for _, at := range *e.Vectors {
 		if at == nil || at.Offset < 0 || at.Length < 0 {
 			return nil, fmt.Errorf("a vector's place in %q is missing or wrong", e.Name)
 		}
 		v := f
-		v.Kind, v.ID, v.Target = formats.Vector, r.File(f.Path, int64(at.Offset)), r.File(bucketFolder+at.DataFile, 0)
+		v.Kind, v.ID, v.Target = formats.Vector, r.File(f.Path, int64(at.Offset)), r.fileID(p, e.Bucket, at.DataFile)
 		if v.Offset, v.SizeBytes, v.ContainerBytes = int64(at.Offset), int64(at.Length), e.SizeBytes; !r.isSet("deletion-vectors.bitmap64") {
 			v.SizeBytes += frameBytes
 		}

@@ -8,7 +8,6 @@ import (
 
 // What the reader comes across and does not follow.
 const (
-	noteIndex      = "Global indexes are not counted."
 	noteStatistics = "The statistics files that ANALYZE writes are not counted."
 	noteExtraFiles = "Files that accompany a data file, such as file indexes, are not counted."
 	noteExternal   = "Some data files are at external paths: their sizes are counted, but they are not in the table's folder."
