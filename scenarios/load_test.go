@@ -88,7 +88,7 @@ func TestDefaults(t *testing.T) {
 		{Name: "scan", Kind: "scan", Count: 1, Locality: uniform},
 		{Name: "point", Kind: "point", Count: 5, Locality: uniform},
 	})
-	equal(t, s.Maintenance, Maintenance{new(time.Hour), new(time.Hour), new(time.Hour), new(false)})
+	equal(t, s.Maintenance, Maintenance{new(time.Hour), new(time.Hour), new(Native), new(false)})
 	equal(t, s.Environment, Environment{
 		"s3", 4, 2, 4, 30 * time.Millisecond, 60 * time.Millisecond, 100 * time.Millisecond,
 		90 << 20, 90 << 20, 145 << 20, 40 << 20, 1.9e6, 0.023, 0.005, 0.0004, 0, 0, 0.076,

@@ -69,7 +69,7 @@ func finalOracle(t *testing.T, lab *Lab) *oracle.Oracle {
 }
 
 func TestTimeTravelIsChecked(t *testing.T) {
-	o := simulate(t, followed+useAll(), "reads=[]")
+	o := simulate(t, followed+useAll(), "reads=[]", "maintenance.retain=1h")
 	truth := finalOracle(t, o.tables[0].lab)
 	for _, table := range o.tables {
 		if err := table.verify(t.Context(), truth); err != nil {

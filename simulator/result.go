@@ -141,8 +141,6 @@ type Span struct {
 type SystemRun struct {
 	System string `json:"system"`
 	Label  string `json:"label"`
-	// RetainSeconds is how long the system keeps replaced files as the run ends. It is nil if they stay for good.
-	RetainSeconds *float64 `json:"retain_s,omitempty"`
 	// RealOf is empty for a run of the lab's. In a real engine's run, it is the label of the lab's
 	// run that the engine replayed.
 	RealOf string `json:"real_of,omitempty"`
@@ -156,6 +154,8 @@ type SystemRun struct {
 	Point map[string]any `json:"point"`
 	// Options holds every modelled option at the value that was used.
 	Options map[string]string `json:"options"`
+	// RetainSeconds is how long the system keeps replaced files as the run ends. It is nil if they stay for good.
+	RetainSeconds *float64 `json:"retain_s,omitempty"`
 	// Metrics leaves out those that do not apply or would divide by zero.
 	Metrics map[string]float64 `json:"metrics"`
 	// Series holds "time_s" and, as long as it, each level and the running totals of

@@ -1,7 +1,9 @@
 package simulator
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -57,8 +59,10 @@ func TestStudyEqualsItsRunsAlone(t *testing.T) {
 	for _, run := range slices.Concat(got.Runs, want) {
 		delete(run.Metrics, "wall_s")
 	}
-	// Printed, because NaN is not equal to itself.
-	if fmt.Sprint(got.Runs) != fmt.Sprint(want) {
+	// As JSON, because NaN is not equal to itself.
+	gotText, gotErr := json.Marshal(got.Runs)
+	wantText, wantErr := json.Marshal(want)
+	if gotErr != nil || wantErr != nil || !bytes.Equal(gotText, wantText) {
 		t.Errorf("got\n%v\nwant\n%v", got.Runs, want)
 	}
 	if want := []Axis{{"table.rows", []string{"200", "300"}, []float64{200, 300}, "count"}}; !reflect.DeepEqual(got.Sweep, want) {

@@ -13,6 +13,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/wabench/wabench/internal/ledger"
 	"github.com/wabench/wabench/internal/metrics"
