@@ -75,12 +75,16 @@ func outputOf(t *testing.T, wantCode int, args ...string) []byte {
 }
 
 func TestScenariosOfEarlierVersionsMeanTheSame(t *testing.T) {
-	for path := range keptFiles(t, "../../scenarios/testdata/v*/*.toml") {
+	for path, text := range keptFiles(t, "../../scenarios/testdata/v*/*.toml") {
 		meant, err := os.ReadFile(strings.TrimSuffix(path, "toml") + "json")
 		if err != nil {
 			t.Fatal(err)
 		}
-		s, err := scenarios.Parse(path, outputOf(t, exitDone, "check", "--strict", path))
+		check := []string{"check", "--strict", path}
+		if !bytes.Contains(text, []byte("retain")) {
+			check = append(check, "--set", "maintenance.retain=1h") // the default of version 1: see CHANGELOG.md
+		}
+		s, err := scenarios.Parse(path, outputOf(t, exitDone, check...))
 		if err != nil {
 			t.Fatal(err)
 		}
