@@ -57,7 +57,7 @@ func (t *Table) addItem(item tokens, types map[string]Column) error {
 	if isConstraint(item) {
 		if isKey {
 			t.Key = nil
-			for _, part := range rest.group().split(",") { // which may have a length or an order
+			for _, part := range rest.group().items() { // which may have a length or an order
 				t.Key = append(t.Key, part[0].text)
 			}
 		}
@@ -99,7 +99,7 @@ func typeOf(ts tokens, defined map[string]Column) Column {
 		case rest.starts("unsigned"):
 			c.Unsigned = true
 		case t.isGroup() && c.Type == "enum":
-			for _, value := range t.inner.split(",") {
+			for _, value := range t.inner.items() {
 				c.Values = append(c.Values, value.join())
 			}
 		case t.isGroup() && c.Size == 0:

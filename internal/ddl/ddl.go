@@ -99,9 +99,9 @@ func (s *script) create(ts tokens) error {
 		return nil
 	}
 	t.clauses, t.Options = ts[2:], optionsOf(ts[2:])
-	items := ts[1].inner.split(",")
+	items := ts[1].inner.items()
 	if rest, found := t.clauses.after("partitioned", "by"); found {
-		for _, item := range rest.at(0).inner.split(",") {
+		for _, item := range rest.at(0).inner.items() {
 			// As in Hive, a partition may declare its column.
 			if len(item) > 1 && !item[1].isGroup() {
 				items, item = append(items, item), item[:1]
@@ -133,7 +133,7 @@ func (s *script) alter(ts tokens) error {
 		t.Key = list(fields.join())
 		return nil
 	}
-	for _, action := range ts[1:].split(",") {
+	for _, action := range ts[1:].items() {
 		switch rest := action[1:].without("column").without("columns").without("if", "not", "exists").without("if", "exists"); {
 		case action.starts("set", "tblproperties"):
 			maps.Copy(t.Options, optionsOf(action))
@@ -143,7 +143,7 @@ func (s *script) alter(ts tokens) error {
 			if rest.at(0).isGroup() {
 				rest = rest[0].inner
 			}
-			for _, item := range rest.split(",") {
+			for _, item := range rest.items() {
 				if err := t.addItem(item, s.types); err != nil {
 					return err
 				}

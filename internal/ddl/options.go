@@ -14,7 +14,7 @@ func optionsOf(clauses tokens) map[string]string {
 		if !clauses[i:].isAny("with tblproperties serdeproperties options") || !clauses.at(i+1).isGroup() {
 			continue
 		}
-		for _, item := range clauses[i+1].inner.split(",") {
+		for _, item := range clauses[i+1].inner.items() {
 			if value, found := item.after("="); found {
 				options[item[:len(item)-len(value)-1].join()] = value.join()
 			} else {

@@ -214,8 +214,8 @@ func (ts tokens) after(words ...string) (rest tokens, found bool) {
 	return nil, false
 }
 
-// split leaves out empty parts, and a sign within the angle brackets of a type.
-func (ts tokens) split(sign string) (parts []tokens) {
+// items splits a list at its commas, but not within the angle brackets of a type. It leaves out empty items.
+func (ts tokens) items() (parts []tokens) {
 	from, angles := 0, 0
 	for i := range ts {
 		switch rest := ts[i:]; {
@@ -223,7 +223,7 @@ func (ts tokens) split(sign string) (parts []tokens) {
 			angles++
 		case rest.starts(">") && angles > 0:
 			angles--
-		case rest.starts(sign) && angles == 0:
+		case rest.starts(",") && angles == 0:
 			if i > from {
 				parts = append(parts, ts[from:i])
 			}

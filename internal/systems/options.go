@@ -143,7 +143,7 @@ func (o Option) withDefault(text string) Option {
 // resolve gives an option's value, and says whether upstream has to be told it.
 func (o Option) resolve(s *settings) (text string, isChosen bool) {
 	text, isGiven := s.given[o.Name]
-	if isGiven && !(strings.EqualFold(text, auto) && o.Default == auto) {
+	if isAuto := o.Default == auto && strings.EqualFold(text, auto); isGiven && !isAuto {
 		return text, true
 	}
 	if o.inherit != nil {
