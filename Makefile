@@ -28,7 +28,7 @@ dist:
 smoke:
 	$(MAKE) dist PLATFORMS=$$(go env GOHOSTOS)/$$(go env GOHOSTARCH)
 	.ci/smoke
-	go test ./internal/lint -count=1 -run OtherPlatforms -platforms 'windows/amd64 darwin/arm64'
+	go test ./test/structure -count=1 -run OtherPlatforms -platforms 'windows/amd64 darwin/arm64'
 
 example:
 	cd examples/strategy && go run .
@@ -40,7 +40,7 @@ test:
 race:
 	go test -race -gcflags='github.com/klauspost/...=-race=false' -timeout 1h \
 		-run 'SideBySide|ACancelledRun|DependOnCores|Guard|Clearing|TestSave$$|ResultRepeats' \
-		./simulator ./internal/parquetfile ./internal/store ./internal/tune ./reports
+		./simulator ./internal/storage/parquetfile ./internal/storage/store ./internal/command/tune ./reports
 
 # Runs every fuzz target in turn. Go keeps an input that fails under the package's testdata/fuzz.
 # By default it would spend a minute shrinking each new table, and try hardly any.
@@ -60,27 +60,27 @@ lint: $(GOLANGCI_LINT) $(ACTIONLINT)
 	@files=$$(gofmt -l */) && [ -z "$$files" ] || { echo "gofmt would change: $$files"; exit 1; }
 	go vet ./...
 	$(GOLANGCI_LINT) run ./...
-	cd interop && ../$(GOLANGCI_LINT) run ./...
+	cd test/interop && ../../$(GOLANGCI_LINT) run ./...
 	cd reports/browser && ../../$(GOLANGCI_LINT) run ./...
 	cd examples/strategy && ../../$(GOLANGCI_LINT) run ./...
 	$(ACTIONLINT) docs/github-actions.yml
 
-# Both run what baselines/list.txt lists: see docs/gate.md.
+# Both run what test/baselines/list.txt lists: see docs/gate.md.
 gate: build
-	baselines/run check
+	test/baselines/run check
 
 baselines: build
-	baselines/run write
+	test/baselines/run write
 
 # Takes up to two hours on two cores, and rewrites the tables of docs/fidelity.md.
 agreement:
-	go test ./internal/agreement -count=1 -timeout 4h -run WholeTable -whole
+	go test ./test/agreement -count=1 -timeout 4h -run WholeTable -whole
 
 # Needs Python and a JDK, and takes about three hours on two cores. It records the real engines anew,
 # and rewrites the tables of docs/fidelity.md.
 fidelity:
-	go test ./internal/fidelity -count=1 -timeout 8h -run Record$$ -record
-	go test ./internal/fidelity -count=1 -timeout 1h -run Tables -write
+	go test ./test/fidelity -count=1 -timeout 8h -run Record$$ -record
+	go test ./test/fidelity -count=1 -timeout 1h -run Tables -write
 
 # Needs Chromium: see docs/report.md. Go's test cache cannot see the programs that this starts.
 browser:
@@ -88,11 +88,11 @@ browser:
 
 # Needs Python, a JDK, and SeaweedFS or micromamba: see docs/interop.md.
 interop:
-	interop/run
+	test/interop/run
 
 # The longer checks on Spark, with the same needs.
 engines:
-	interop/run -skip '' -run Long
+	test/interop/run -skip '' -run Long
 
 # Takes about an hour, and needs Python and a JDK for the real engines: see docs/performance.md.
 bench:

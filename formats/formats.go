@@ -9,7 +9,10 @@
 // may gain methods.
 package formats
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Key is a value as bytes that sort in the value's own order.
 type Key string
@@ -49,6 +52,14 @@ type Shard struct {
 	Partition int
 	// Bucket is a hash bucket or a file group.
 	Bucket int
+}
+
+// Compare orders shards by partition and then bucket.
+func (s Shard) Compare(other Shard) int {
+	if s.Partition != other.Partition {
+		return cmp.Compare(s.Partition, other.Partition)
+	}
+	return cmp.Compare(s.Bucket, other.Bucket)
 }
 
 // File describes a stored file with what a manifest would hold. It is never changed: to move a

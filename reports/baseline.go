@@ -6,8 +6,8 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/wabench/wabench/internal/gate"
-	"github.com/wabench/wabench/internal/metrics"
+	"github.com/wabench/wabench/internal/compare/gate"
+	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/simulator"
 )
 

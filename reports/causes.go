@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/simulator"
 )
 
@@ -89,7 +89,7 @@ func readCause(r *simulator.Result, read string, s, winner contender) string {
 	}
 	above := func(metric string) float64 { return s.mean(metric) - winner.mean(metric) }
 	against := func(format, metric string) string {
-		mine, theirs := units.TellApart(s.mean(metric), winner.mean(metric), define(r, metric).Unit)
+		mine, theirs := metrics.TellApart(s.mean(metric), winner.mean(metric), define(r, metric).Unit)
 		return fmt.Sprintf(format, mine) + " against " + theirs
 	}
 	env := r.Scenario.Environment

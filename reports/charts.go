@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/wabench/wabench/internal/metrics"
-	"github.com/wabench/wabench/internal/prose"
-	"github.com/wabench/wabench/internal/spread"
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/stats/spread"
+	"github.com/wabench/wabench/internal/text/prose"
 	"github.com/wabench/wabench/reports/internal/chart"
 	"github.com/wabench/wabench/simulator"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wabench/wabench/internal/metrics"
+	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/reports/internal/chart"
 	"github.com/wabench/wabench/simulator"
 )

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/metrics"
-	"github.com/wabench/wabench/internal/spread"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/stats/spread"
 	"github.com/wabench/wabench/simulator"
 )
 
@@ -200,7 +199,7 @@ type goal struct {
 }
 
 func (g goal) figure(r *simulator.Result, value float64) string {
-	return units.Format(value, define(r, g.metric).Unit) + g.per
+	return metrics.Format(value, define(r, g.metric).Unit) + g.per
 }
 
 // won is what the winners do, as in "writes least".
@@ -266,4 +265,4 @@ func mainRead(r *simulator.Result) (name string) {
 	return name
 }
 
-func formatSeconds(seconds float64) string { return units.Format(seconds, metrics.Seconds) }
+func formatSeconds(seconds float64) string { return metrics.Format(seconds, metrics.Seconds) }

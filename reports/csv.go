@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wabench/wabench/internal/metrics"
+	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/simulator"
 )
 

@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wabench/wabench/internal/gate"
-	"github.com/wabench/wabench/internal/metrics"
-	seeds "github.com/wabench/wabench/internal/spread"
+	"github.com/wabench/wabench/internal/compare/gate"
+	"github.com/wabench/wabench/internal/stats/metrics"
+	seeds "github.com/wabench/wabench/internal/stats/spread"
 	"github.com/wabench/wabench/simulator"
 )
 

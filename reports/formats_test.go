@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
-	"github.com/wabench/wabench/internal/markdown"
+	"github.com/wabench/wabench/internal/text/markdown"
 	"github.com/wabench/wabench/simulator"
 )
 

@@ -16,10 +16,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wabench/wabench/internal/accuracy"
-	"github.com/wabench/wabench/internal/decode"
-	"github.com/wabench/wabench/internal/gate"
-	"github.com/wabench/wabench/internal/prose"
+	"github.com/wabench/wabench/internal/compare/accuracy"
+	"github.com/wabench/wabench/internal/compare/gate"
+	"github.com/wabench/wabench/internal/text/decode"
+	"github.com/wabench/wabench/internal/text/prose"
 	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
 )

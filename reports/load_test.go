@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/wabench/wabench/internal/gate"
+	"github.com/wabench/wabench/internal/compare/gate"
 	"github.com/wabench/wabench/simulator"
 )
 

@@ -4,7 +4,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/wabench/wabench/internal/markdown"
+	"github.com/wabench/wabench/internal/text/markdown"
 	"github.com/wabench/wabench/simulator"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wabench/wabench/internal/spread"
+	"github.com/wabench/wabench/internal/stats/spread"
 	"github.com/wabench/wabench/reports/internal/chart"
 	"github.com/wabench/wabench/simulator"
 )

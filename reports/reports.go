@@ -16,7 +16,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/wabench/wabench/internal/outdir"
+	"github.com/wabench/wabench/internal/storage/outdir"
 	"github.com/wabench/wabench/simulator"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/wabench/wabench/internal/metrics"
+	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
 )

@@ -5,8 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wabench/wabench/internal/metrics"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/simulator"
 )
 
@@ -236,7 +235,7 @@ func (c column) cell(r *simulator.Result, s contender) string {
 		// A percentage of a percentage would be misread, so a share goes without its margin.
 		return percent(figure.Mean)
 	}
-	text := units.Format(figure.Mean, define(r, c.metric).Unit)
+	text := metrics.Format(figure.Mean, define(r, c.metric).Unit)
 	switch share := figure.Margin / math.Abs(figure.Mean); {
 	case share >= 0.0095:
 		return fmt.Sprintf("%s%s%.0f%%", text, plusMinus, 100*share)

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/prose"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/text/prose"
 	"github.com/wabench/wabench/reports/internal/chart"
 	"github.com/wabench/wabench/simulator"
 )
@@ -68,13 +68,13 @@ func winnersTable(contests []contest) table {
 			if len(winners) == 0 {
 				return ""
 			}
-			return joinLabels(labelsOf(winners)) + " (" + units.Format(winners[0].Mean, define(r, g.metric).Unit) + ")"
+			return joinLabels(labelsOf(winners)) + " (" + metrics.Format(winners[0].Mean, define(r, g.metric).Unit) + ")"
 		})
 	}
 	add("falls behind", func(c contest) string {
 		var labels []string
 		for _, s := range c.contenders {
-			if s.fallsBehind(r) {
+			if s.fallsBehind() {
 				labels = append(labels, s.label)
 			}
 		}
@@ -188,7 +188,7 @@ func (g gallery) cell(goal goal, c contest) chart.Cell {
 	}
 	cell := chart.Cell{Value: winners[0].Mean}
 	for _, s := range winners {
-		cell.Winners, cell.Behind = append(cell.Winners, g.subject(s.label)), cell.Behind || s.fallsBehind(g.r)
+		cell.Winners, cell.Behind = append(cell.Winners, g.subject(s.label)), cell.Behind || s.fallsBehind()
 	}
 	return cell
 }

@@ -24,7 +24,7 @@ func sweepRuling(r *simulator.Result, contests []contest) (v ruling) {
 	var behind grouping[[]string]
 	for _, c := range contests {
 		for _, s := range c.contenders {
-			if s.fallsBehind(r) {
+			if s.fallsBehind() {
 				behind.add(s.label, c.values)
 			}
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/prose"
+	"github.com/wabench/wabench/internal/text/prose"
 	"github.com/wabench/wabench/simulator"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wabench/wabench/internal/prose"
+	"github.com/wabench/wabench/internal/text/prose"
 	"github.com/wabench/wabench/simulator"
 )
 

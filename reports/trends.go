@@ -5,112 +5,31 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wabench/wabench/internal/stats/series"
 	"github.com/wabench/wabench/simulator"
 )
 
-// pace says how a writer keeps up with its batches, from best to worst.
-type pace int
-
-const (
-	keepsUp pace = iota
-	// catchesUp has lagged by more than a commit's interval, but not for good.
-	catchesUp
-	// staysBehind ends the run with a lag that has not drained, and slipsBehind with one that grows.
-	staysBehind
-	slipsBehind
-)
-
 // pace is that of the worst seed.
-func (s contender) pace(r *simulator.Result) (worst pace) {
+func (s contender) pace() (worst series.Pace) {
 	for _, run := range s.runs {
-		worst = max(worst, paceOf(r, run))
+		worst = max(worst, series.PaceOf(series.Of(run.Series, "lag_s"), run.Metrics["commits"]))
 	}
 	return worst
 }
 
-func (s contender) fallsBehind(r *simulator.Result) bool { return s.pace(r) >= staysBehind }
+func (s contender) fallsBehind() bool { return s.pace().FallsBehind() }
 
-// paceOf looks at the spell of lag that a run ends in. One that is no worse than an earlier spell,
-// which did drain, is only where the run happened to stop.
-func paceOf(r *simulator.Result, run simulator.SystemRun) pace {
-	times, lag := timed(run, "lag_s")
-	var since, longest, peak, earlierPeak float64
-	for i, v := range lag {
-		if peak = max(peak, v); v == 0 {
-			if i > 0 && lag[i-1] > 0 {
-				longest = max(longest, times[i]-since)
-			}
-			since, earlierPeak = times[i], peak
-		}
-	}
-	if peak == 0 {
-		return keepsUp
-	}
-	const worse = 1.5
-	end, last := times[len(times)-1], lag[len(lag)-1]
-	interval := runSeconds(r, run) / run.Metrics["commits"]
-	if end-since > 2*interval && (end-since > worse*longest || last > worse*earlierPeak) {
-		if last >= 0.9*peak && rise(times, lag, since) > 0 {
-			return slipsBehind
-		}
-		if last >= interval {
-			return staysBehind
-		}
-	}
-	if peak >= interval {
-		return catchesUp
-	}
-	return keepsUp
-}
-
-// timed returns a level's series and its times, of one length.
-func timed(run simulator.SystemRun, level string) (times, values []float64) {
-	n := min(len(run.Series[timeSeries]), len(run.Series[level]))
-	return run.Series[timeSeries][:n], run.Series[level][:n]
-}
-
-// rise cuts a series into quarters from a given time on, and leaves out the first as a warm-up. It
-// returns the least that the troughs and the peaks rose from one quarter to the next. So it is
-// above zero for a climb, with or without teeth, and not for a level sawtooth or a single step.
-func rise(times, values []float64, from float64) float64 {
-	if len(times) == 0 {
-		return 0
-	}
-	quarter, least := (times[len(times)-1]-from)/4, math.Inf(1)
-	var lastLow, lastHigh float64
-	for q := 1.0; q < 4; q++ {
-		low, high := math.Inf(1), math.Inf(-1)
-		for i, v := range values {
-			// A value holds until the next time.
-			until := times[min(i+1, len(times)-1)]
-			if until > from+q*quarter && (q == 3 || times[i] < from+(q+1)*quarter) && !math.IsNaN(v) {
-				low, high = min(low, v), max(high, v)
-			}
-		}
-		if low > high {
-			return 0
-		}
-		if q > 1 {
-			least = min(least, low-lastLow, high-lastHigh)
-		}
-		lastLow, lastHigh = low, high
-	}
-	return least
-}
-
-// climbs reports whether a level still gains so much in each quarter of a run.
-func climbs(run simulator.SystemRun, level string, least float64) bool {
-	times, values := timed(run, level)
-	return least > 0 && rise(times, values, 0) >= least
+// climbs reports whether a gauge still gains so much in each quarter of a run.
+func climbs(run simulator.SystemRun, gauge string, least float64) bool {
+	return least > 0 && series.Of(run.Series, gauge).Growth() >= least
 }
 
 // compactions counts the moments at which compaction wrote something.
 func compactions(run simulator.SystemRun) (n int) {
-	times, written := timed(run, "bytes_compaction")
-	last := math.Inf(-1)
-	for i := 1; i < len(written); i++ {
-		if written[i] > written[i-1] && times[i] > last {
-			n, last = n+1, times[i]
+	written, last := series.Of(run.Series, "bytes_compaction"), math.Inf(-1)
+	for i := 1; i < len(written.Values); i++ {
+		if written.Values[i] > written.Values[i-1] && written.Times[i] > last {
+			n, last = n+1, written.Times[i]
 		}
 	}
 	return n
@@ -125,15 +44,9 @@ func cleanBytes(run simulator.SystemRun) float64 {
 	return run.Metrics["live_rows"] * run.Metrics["row_bytes"]
 }
 
-// outgrows reports whether one level, taken as a share of another, climbs.
-func outgrows(run simulator.SystemRun, level, base string, least float64) bool {
-	times, values := timed(run, level)
-	_, bases := timed(run, base)
-	shares := slices.Clone(values[:min(len(values), len(bases))])
-	for i := range shares {
-		shares[i] /= max(bases[i], 1)
-	}
-	return rise(times[:len(shares)], shares, 0) >= least
+// outgrows reports whether one gauge, taken as a share of another, climbs.
+func outgrows(run simulator.SystemRun, gauge, base string, least float64) bool {
+	return series.Of(run.Series, gauge).ShareOf(series.Of(run.Series, base)).Growth() >= least
 }
 
 // upkeepClimbs looks at figures that do not grow with a healthy table.

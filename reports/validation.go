@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/accuracy"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/compare/accuracy"
+	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/simulator"
 )
 
@@ -109,7 +109,7 @@ func besideReal(r *simulator.Result, pairs []accuracy.Pair, title string, column
 				continue
 			}
 			unit := define(r, s.lab).Unit
-			cells = append(cells, units.Format(lab, unit), units.Format(engine, unit), accuracy.Format(s.gap(p)))
+			cells = append(cells, metrics.Format(lab, unit), metrics.Format(engine, unit), accuracy.Format(s.gap(p)))
 		}
 		t.addUnlessEmpty(heading{Title: s.title, Metric: s.lab}, cells)
 	}

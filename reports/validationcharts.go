@@ -3,7 +3,7 @@ package reports
 import (
 	"slices"
 
-	"github.com/wabench/wabench/internal/accuracy"
+	"github.com/wabench/wabench/internal/compare/accuracy"
 	"github.com/wabench/wabench/reports/internal/chart"
 	"github.com/wabench/wabench/simulator"
 )

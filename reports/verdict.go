@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/metrics"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/stats/series"
 	"github.com/wabench/wabench/simulator"
 )
 
@@ -95,7 +95,7 @@ func (c contest) judge(g goal) string {
 	}
 	text += ": " + figure + c.reservation(g, winners) + ". "
 	last := rest[len(rest)-1]
-	text += last.label + " " + conjugate(g.verb, 1) + " " + g.worst + ", " + units.Format(last.Mean, unit)
+	text += last.label + " " + conjugate(g.verb, 1) + " " + g.worst + ", " + metrics.Format(last.Mean, unit)
 	if first.Mean > 0 {
 		text += " (" + timesAs(last.Mean/first.Mean) + ")"
 	}
@@ -111,14 +111,14 @@ func timesAs(ratio float64) string {
 	if ratio < 2 {
 		return fmt.Sprintf("+%.0f%%", 100*(ratio-1))
 	}
-	return units.Format(ratio, metrics.Ratio)
+	return metrics.Format(ratio, metrics.Ratio)
 }
 
 // reservation keeps a system that cannot do the job from passing for the best choice.
 func (c contest) reservation(g goal, winners []standing) string {
 	fit := c
 	fit.contenders = slices.DeleteFunc(slices.Clone(c.contenders), func(s contender) bool {
-		return s.fallsBehind(c.r) || slices.ContainsFunc(c.r.Checks, func(k simulator.CheckResult) bool { return !k.Passed && k.Label == s.label })
+		return s.fallsBehind() || slices.ContainsFunc(c.r.Checks, func(k simulator.CheckResult) bool { return !k.Passed && k.Label == s.label })
 	})
 	next, _ := fit.rank(g.gauge)
 	if len(next) == 0 || slices.ContainsFunc(winners, func(s standing) bool { return s.label == next[0].label }) {
@@ -129,7 +129,7 @@ func (c contest) reservation(g goal, winners []standing) string {
 		which += " and pass the checks"
 	}
 	return fmt.Sprintf(", but of those that %s it is %s, at %s", which, joinLabels(labelsOf(next)),
-		units.Format(next[0].Mean, define(c.r, g.metric).Unit))
+		metrics.Format(next[0].Mean, define(c.r, g.metric).Unit))
 }
 
 // otherReads names the winners of the reads at which those of the main read do not win.
@@ -140,7 +140,7 @@ func (c contest) otherReads() (text string) {
 		winners, _ := c.rank(g.gauge)
 		if len(winners) > 0 && len(shared(labelsOf(main), labelsOf(winners))) == 0 {
 			text += fmt.Sprintf(" %s %s%s: %s.", joinLabels(labelsOf(winners)), g.won(len(winners)), g.per,
-				units.Format(winners[0].Mean, metrics.Millis))
+				metrics.Format(winners[0].Mean, metrics.Millis))
 		}
 	}
 	return text
@@ -160,10 +160,10 @@ func (c contest) staleness() string {
 
 // laggards has a sentence for each group of systems that lag in the same way for the same reason.
 func (c contest) laggards() (sentences []string) {
-	for _, p := range []pace{slipsBehind, staysBehind, catchesUp} {
+	for _, p := range []series.Pace{series.SlipsBehind, series.StaysBehind, series.CatchesUp} {
 		var byCause grouping[contender]
 		for _, s := range c.contenders {
-			if s.pace(c.r) == p {
+			if s.pace() == p {
 				byCause.add(lagCause(c.r, s), s)
 			}
 		}
@@ -179,7 +179,7 @@ func (c contest) laggards() (sentences []string) {
 	return sentences
 }
 
-func (c contest) lagInWords(p pace) string {
+func (c contest) lagInWords(p series.Pace) string {
 	var labels []string
 	var ends, peaks []float64
 	for _, s := range c.contenders {
@@ -188,9 +188,9 @@ func (c contest) lagInWords(p pace) string {
 	who, n := listed(labels), len(labels)
 	end := rangeOf(slices.Min(ends), slices.Max(ends), metrics.Seconds)
 	switch p {
-	case slipsBehind:
+	case series.SlipsBehind:
 		return fmt.Sprintf("%s %s behind, by %s at the end and growing", who, conjugate("fall", n), end)
-	case staysBehind:
+	case series.StaysBehind:
 		return fmt.Sprintf("%s %s behind, still by %s at the end", who, conjugate("fall", n), end)
 	}
 	return fmt.Sprintf("%s %s for a while, by up to %s", who, conjugate("lag", n), formatSeconds(slices.Max(peaks)))

@@ -110,25 +110,6 @@ func everyMinute(level string, at func(minute float64) float64) simulator.System
 	return run
 }
 
-func TestPace(t *testing.T) {
-	for name, c := range map[string]struct {
-		lag  func(minute float64) float64
-		want pace
-	}{
-		"none":                   {func(float64) float64 { return 0 }, keepsUp},
-		"slowly growing":         {func(m float64) float64 { return m / 10 }, slipsBehind},
-		"growing, with teeth":    {func(m float64) float64 { return 10*m + 50*math.Mod(m+9, 10) }, slipsBehind},
-		"a burst that drains":    {func(m float64) float64 { return max(0, 600-30*math.Abs(m-50)) }, catchesUp},
-		"a burst that does not":  {func(m float64) float64 { return max(0, 600-15*math.Abs(m-70)) }, staysBehind},
-		"stopped inside a spell": {func(m float64) float64 { return 100 * max(0, math.Mod(m+19, 20)-14) }, catchesUp},
-		"the last commit waits":  {func(m float64) float64 { return 30 * max(0, m-99) }, keepsUp},
-	} {
-		if got := paceOf(&simulator.Result{}, everyMinute("lag_s", c.lag)); got != c.want {
-			t.Errorf("%s: got pace %d, want %d", name, got, c.want)
-		}
-	}
-}
-
 func TestEarlyEndings(t *testing.T) {
 	const never, once, unsteady, storage = "before any compaction", "only one compaction", "No steady state", "Storage still grows"
 	for name, c := range map[string]struct {

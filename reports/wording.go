@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wabench/wabench/internal/metrics"
-	"github.com/wabench/wabench/internal/spread"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/stats/spread"
+	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/simulator"
 )
 
@@ -170,7 +170,7 @@ func failure(c simulator.CheckResult, unit string) string {
 	if c.Problem != "" {
 		return c.Problem
 	}
-	value, limit := units.TellApart(c.Value, c.Limit, unit)
+	value, limit := metrics.TellApart(c.Value, c.Limit, unit)
 	return "got " + value + ", limit " + limit
 }
 
@@ -203,5 +203,5 @@ func joinLabels(labels []string) string {
 
 // rangeOf gives one figure if both ends round to it.
 func rangeOf(low, high float64, unit string) string {
-	return strings.Join(slices.Compact([]string{units.Format(low, unit), units.Format(high, unit)}), " to ")
+	return strings.Join(slices.Compact([]string{metrics.Format(low, unit), metrics.Format(high, unit)}), " to ")
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/wabench/wabench/internal/metrics"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 // setAxis does --set sweep.PATH=VALUES. It takes the place of an axis with the same keys.

@@ -3,7 +3,7 @@ package scenarios
 import (
 	"time"
 
-	"github.com/wabench/wabench/internal/terms"
+	"github.com/wabench/wabench/internal/storage/terms"
 )
 
 // ordersColumns is the table of a scenario that lists no columns.

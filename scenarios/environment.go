@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 // figure ties a key of [environment] to its field, for reading and for printing.

@@ -3,8 +3,8 @@ package scenarios
 import (
 	"time"
 
-	"github.com/wabench/wabench/internal/terms"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/storage/terms"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 // These limits lie well above real use. They keep the simulator's arithmetic from overflowing

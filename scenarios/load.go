@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/wabench/wabench/internal/suggest"
+	"github.com/wabench/wabench/internal/text/suggest"
 )
 
 const (

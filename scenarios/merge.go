@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/terms"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/storage/terms"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 var (

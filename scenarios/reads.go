@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/metrics"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 func decodeReads(root section, t Table) (reads []Read) {

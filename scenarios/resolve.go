@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/wabench/wabench/internal/terms"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/storage/terms"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 // document turns the scenario's fields back into nodes, with every default spelled out.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/suggest"
+	"github.com/wabench/wabench/internal/text/suggest"
 )
 
 // shape lists the keys of one kind of table.

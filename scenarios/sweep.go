@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/grid"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/stats/grid"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 const sweepKey = "sweep"

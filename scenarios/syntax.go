@@ -12,8 +12,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/wabench/wabench/internal/decode"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/text/decode"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 // parseTOML reads a file into nodes that know their lines.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 func decodeSystems(root section, phases []Phase) (systems []System) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/terms"
+	"github.com/wabench/wabench/internal/storage/terms"
 )
 
 func hasTrace(root *node) bool {

@@ -12,8 +12,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/wabench/wabench/internal/suggest"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/text/suggest"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 // parser reads and checks one value.

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
+	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
 // cause says why bytes were written.

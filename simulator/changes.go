@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/oracle"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/sim/oracle"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/table/layout"
 )
 
 func ofKind(files []*formats.File, kind formats.Kind) []*formats.File {

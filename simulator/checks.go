@@ -10,10 +10,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/wabench/wabench/internal/metrics"
-	"github.com/wabench/wabench/internal/spread"
-	"github.com/wabench/wabench/internal/suggest"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/stats/spread"
+	"github.com/wabench/wabench/internal/text/suggest"
+	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/scenarios"
 )
 

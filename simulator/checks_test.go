@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wabench/wabench/internal/metrics"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 var expectations = map[string]check{

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/runtrace"
+	"github.com/wabench/wabench/internal/sim/runtrace"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/table/layout"
 )
 
 // apply commits an edit that a task made, and books the task. It reports whether the edit won;

@@ -7,17 +7,18 @@ import (
 	"sort"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/cohorts"
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/oracle"
 	"github.com/wabench/wabench/internal/plane/cohort"
 	"github.com/wabench/wabench/internal/plane/sizing"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/store"
-	"github.com/wabench/wabench/internal/timeline"
-	"github.com/wabench/wabench/internal/workloads"
+	"github.com/wabench/wabench/internal/sim/oracle"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/table/layout"
+	"github.com/wabench/wabench/internal/workload/cohorts"
+	"github.com/wabench/wabench/internal/workload/locality"
+	"github.com/wabench/wabench/internal/workload/timeline"
 	"github.com/wabench/wabench/scenarios"
+	"github.com/wabench/wabench/workloads"
 )
 
 // countedFiles is the row work of a simulated table.
@@ -77,7 +78,7 @@ func newCountedRows(l *Lab, sample *sizing.Sample) *countedRows {
 	w := &countedRows{Lab: l, sample: sample, stream: cohorts.New(l.table, l.scenario.Phases, l.scenario.Seed), changed: map[int]*cohorts.Changed{}}
 	small := l.table
 	small.Rows = sizing.QuantileRows
-	w.like = workloads.New(small, []scenarios.Phase{{Mix: scenarios.Mix{Update: 1}}}, sizing.SampleSeed)
+	w.like = workloads.NewStream(small, []scenarios.Phase{{Mix: scenarios.Mix{Update: 1}}}, sizing.SampleSeed)
 	w.mutable = w.like.Next(timeline.Commit{Parts: []timeline.Part{{Changes: 1}}}).Altered > 0
 	for i, read := range l.scenario.Reads {
 		if l.isIncremental(i) {
@@ -113,9 +114,9 @@ func (w *countedRows) query(rng *rand.Rand, index int, like rows.Query) cohorts.
 	live := float64(w.stream.LiveRows())
 	switch read := &w.scenario.Reads[index]; read.Kind {
 	case "point":
-		return w.stream.Point(rng, &read.Locality)
+		return w.stream.Point(rng, locality.Of(read.Locality))
 	case "range":
-		return w.stream.Range(rng, &read.Locality, read.Selectivity)
+		return w.stream.Range(rng, locality.Of(read.Locality), read.Selectivity)
 	case "incremental":
 		return cohorts.Query{Rows: w.changed[index].Keys()}
 	case "filter":

@@ -10,13 +10,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/oracle"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/store"
-	"github.com/wabench/wabench/internal/store/storetest"
+	"github.com/wabench/wabench/internal/sim/oracle"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/storage/store/storetest"
+	"github.com/wabench/wabench/internal/table/layout"
 )
 
 // brief is the least that makes every system commit, compact and expire.

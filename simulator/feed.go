@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/oracle"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/timeline"
+	"github.com/wabench/wabench/internal/sim/oracle"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/workload/timeline"
 )
 
 // workload makes a scenario's batches and queries, from real rows or from counts.

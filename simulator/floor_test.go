@@ -11,7 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/store"
+	"github.com/wabench/wabench/internal/storage/store"
 )
 
 // floor is the least that rewriting or reading some files can cost: parquet-go's decoders, encoders

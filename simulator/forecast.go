@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wabench/wabench/internal/ledger"
 	"github.com/wabench/wabench/internal/plane/sizing"
+	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
 // Forecast is what a run on real rows will take.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/grid"
+	"github.com/wabench/wabench/internal/stats/grid"
 )
 
 // progressSteps is the share of a study's progress that one seed at one point has.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wabench/wabench/internal/store"
+	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/scenarios"
 )

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/ledger"
+	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/systems"
+	"github.com/wabench/wabench/internal/table/layout"
 )
 
 // job is compaction that becomes visible in one commit. Its work is done when it starts.
@@ -31,7 +31,7 @@ type job struct {
 
 // picksIn relies on the picks' being in the order of their shards.
 func (j *job) picksIn(shard formats.Shard) []formats.Job {
-	from, _ := slices.BinarySearchFunc(j.picks, shard, func(p formats.Job, s formats.Shard) int { return layout.CompareShards(p.Shard, s) })
+	from, _ := slices.BinarySearchFunc(j.picks, shard, func(p formats.Job, s formats.Shard) int { return p.Shard.Compare(s) })
 	to := from
 	for to < len(j.picks) && j.picks[to].Shard == shard {
 		to++
@@ -256,6 +256,6 @@ func shardsOf(edit formats.Edit) []formats.Shard {
 	for _, f := range slices.Concat(edit.Add, edit.Remove) {
 		shards = append(shards, f.Shard)
 	}
-	slices.SortFunc(shards, layout.CompareShards)
+	slices.SortFunc(shards, formats.Shard.Compare)
 	return slices.Compact(shards)
 }

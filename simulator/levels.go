@@ -6,9 +6,10 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/ledger"
-	level "github.com/wabench/wabench/internal/levels"
+	"github.com/wabench/wabench/internal/stats/series"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/table/health"
+	"github.com/wabench/wabench/internal/table/layout"
 )
 
 // lsmLevels are the levels that only an LSM has.
@@ -17,15 +18,15 @@ var lsmLevels = []string{"l0_files", "sorted_runs"}
 // levels measures a table's state over time. It measures again only the shards that changed.
 type levels struct {
 	measured *layout.Snapshot
-	shards   level.Table
+	shards   health.Table
 	stale    map[formats.Shard]bool
 	series   recorder
 	// lateStored is the stored bytes of the run's last quarter, which is nearest to a steady state.
-	lateStored level.Track
+	lateStored series.Track
 }
 
 func newLevels(empty *layout.Snapshot, end time.Duration) levels {
-	return levels{measured: empty, stale: map[formats.Shard]bool{}, lateStored: level.Track{From: 0.75 * end.Seconds()}}
+	return levels{measured: empty, stale: map[formats.Shard]bool{}, lateStored: series.Track{From: 0.75 * end.Seconds()}}
 }
 
 // touch has a shard measured again, although its files may be the same.
@@ -38,8 +39,8 @@ func (t *table) sample() {
 		l.touch(shard)
 	}
 	for shard := range l.stale {
-		var s level.Shard
-		snap.Lend(shard, func(view formats.Snapshot) { s = level.Measure(view, shard, t.parts.Strategy, t.lab.keyBytes()) })
+		var s health.Shard
+		snap.Lend(shard, func(view formats.Snapshot) { s = health.Measure(view, shard, t.parts.Strategy, t.lab.keyBytes()) })
 		s.DebtBytes = t.debt(shard)
 		l.shards.Set(shard, s)
 	}
@@ -95,11 +96,11 @@ func (t *table) debt(shard formats.Shard) int64 {
 	case upkeep == nil:
 		return 0
 	case t.parts.Compactor == nil:
-		return level.Debt(shard, upkeep.Pick(t.layout.Current(), shard, formats.Tick{}))
+		return health.Debt(shard, upkeep.Pick(t.layout.Current(), shard, formats.Tick{}))
 	}
 	picks := t.pick(shard)
 	if j := t.jobs.busy[shard]; j != nil {
 		picks = append(slices.Clip(picks), j.picksIn(shard)...)
 	}
-	return level.Debt(shard, picks)
+	return health.Debt(shard, picks)
 }

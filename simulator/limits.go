@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/suggest"
+	"github.com/wabench/wabench/internal/storage/terms"
 	"github.com/wabench/wabench/internal/systems"
-	"github.com/wabench/wabench/internal/terms"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/text/suggest"
+	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/scenarios"
 )
 
@@ -32,10 +32,11 @@ func screen(s *scenarios.Scenario, options Options, known []systems.System) erro
 	if v := volumeOf(s.Phases, math.Inf(1)); s.Table.Key == nil && float64(s.Table.Rows)+v.changes > maxRows && !options.Simulate {
 		rowBytes := float64(s.Table.RowSizeBytes)
 		if rowBytes == 0 {
-			_, sizes, err := options.references.write(s.Table, nil, roughRows)
-			if rowBytes = sizes.RowBytes; err != nil {
+			sized, err := options.references.size(s.Table, nil, roughRows)
+			if err != nil {
 				return err
 			}
+			rowBytes = sized.RowBytes
 		}
 		errs = append(errs, tooManyRows(s, float64(s.Table.Rows), v.changes, rowBytes))
 	}

@@ -3,8 +3,8 @@ package simulator
 import (
 	"context"
 
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/runtrace"
+	"github.com/wabench/wabench/internal/sim/runtrace"
+	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
 // inLockstep says that the table is traced for a real engine to follow. An engine runs one

@@ -6,8 +6,8 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/wabench/wabench/internal/metrics"
-	"github.com/wabench/wabench/internal/version"
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/text/version"
 	"github.com/wabench/wabench/scenarios"
 )
 

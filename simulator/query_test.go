@@ -5,13 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/oracle"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/store"
+	"github.com/wabench/wabench/internal/sim/oracle"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/systems"
-	"github.com/wabench/wabench/internal/workloads"
+	"github.com/wabench/wabench/internal/table/layout"
+	"github.com/wabench/wabench/workloads"
 )
 
 const followed = `
@@ -54,7 +54,7 @@ func TestIncrementalReadFailsOnMissingChanges(t *testing.T) {
 
 // finalOracle folds a lab's workload again.
 func finalOracle(t *testing.T, lab *Lab) *oracle.Oracle {
-	stream := workloads.New(lab.table, lab.scenario.Phases, lab.scenario.Seed)
+	stream := workloads.NewStream(lab.table, lab.scenario.Phases, lab.scenario.Seed)
 	truth := oracle.New(lab.schema, views(lab.schema, nil))
 	batches := []rows.Changes{stream.Load()}
 	for _, c := range lab.timeline.Commits {

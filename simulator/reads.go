@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/runtrace"
+	"github.com/wabench/wabench/internal/sim/runtrace"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // readQueries is one round of one read. Every system gets the same.

@@ -6,9 +6,8 @@ import (
 	"sync"
 
 	"github.com/wabench/wabench/internal/plane/sizing"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/rowsize"
 	"github.com/wabench/wabench/scenarios"
+	"github.com/wabench/wabench/workloads"
 )
 
 // references lets the points of a sweep share the real files that they are measured against.
@@ -29,13 +28,8 @@ type reference struct {
 
 	lock sync.Mutex
 	// files and samples are by their number of rows.
-	files   map[int]func() (referenceFile, error)
+	files   map[int]func() (workloads.Sized, error)
 	samples map[int]func() *sizing.Sample
-}
-
-type referenceFile struct {
-	schema rows.Schema
-	sizes  rowsize.Sizes
 }
 
 func (r *reference) equal(other *reference) bool {
@@ -45,7 +39,7 @@ func (r *reference) equal(other *reference) bool {
 // of finds or adds the entry of a table. Nil finds only recent ones.
 func (r *references) of(table scenarios.Table, phases []scenarios.Phase) *reference {
 	// The files have sizes of their own, and of the phases only their inserts, which date the rows.
-	key := &reference{table: table, files: map[int]func() (referenceFile, error){}, samples: map[int]func() *sizing.Sample{}}
+	key := &reference{table: table, files: map[int]func() (workloads.Sized, error){}, samples: map[int]func() *sizing.Sample{}}
 	key.table.Rows, key.table.FileSizeBytes, key.table.Columns = 0, 0, slices.Clone(table.Columns)
 	for _, p := range phases {
 		if p.Mix.Insert > 0 {
@@ -71,21 +65,22 @@ func (r *references) of(table scenarios.Table, phases []scenarios.Phase) *refere
 	return key
 }
 
-// write is writeReference, remembered.
-func (r *references) write(table scenarios.Table, phases []scenarios.Phase, sampleRows int) (rows.Schema, rowsize.Sizes, error) {
+// size is [workloads.Size], remembered.
+func (r *references) size(table scenarios.Table, phases []scenarios.Phase, sampleRows int) (workloads.Sized, error) {
 	known, phases := r.of(table, phases), slices.Clone(phases)
-	table.Columns = known.table.Columns
+	own := table
+	own.Columns = known.table.Columns
 	known.lock.Lock()
 	if known.files[sampleRows] == nil {
-		known.files[sampleRows] = sync.OnceValues(func() (f referenceFile, err error) {
-			f.schema, f.sizes, err = writeReference(table, phases, sampleRows)
-			return f, err
-		})
+		known.files[sampleRows] = sync.OnceValues(func() (workloads.Sized, error) { return workloads.Size(own, phases, sampleRows) })
 	}
-	written := known.files[sampleRows]
+	measure := known.files[sampleRows]
 	known.lock.Unlock()
-	f, err := written()
-	return f.schema, f.sizes, err
+	sized, err := measure()
+	// The one that was measured may have had other rows and files.
+	table.Columns = sized.Table.Columns
+	sized.Table = table
+	return sized, err
 }
 
 // sample returns a sample that is made when it is first asked for, perhaps by a later lab. So it

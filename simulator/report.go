@@ -7,9 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/wabench/wabench/internal/ledger"
-	level "github.com/wabench/wabench/internal/levels"
-	"github.com/wabench/wabench/internal/metrics"
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/stats/series"
+	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/scenarios"
 )
 
@@ -101,4 +101,4 @@ func prices(w ledger.Work, env scenarios.Environment) (requests, compute float64
 }
 
 // Both are NaN where they have no value.
-var ratio, quantile = level.Ratio, level.Quantile
+var ratio, quantile = series.Ratio, series.Quantile

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/layout"
 	"github.com/wabench/wabench/internal/systems"
+	"github.com/wabench/wabench/internal/table/layout"
 )
 
 // roundState is what a [systems.Round] remembers between its turns.
@@ -112,7 +112,7 @@ func (t *table) compactAfter(ctx context.Context, due []int) error {
 // runRound does a round in one commit, and says how long it took.
 func (t *table) runRound(ctx context.Context, i, workers int) (time.Duration, error) {
 	compactor, state, j := t.parts.Rounds[i].Compactor, &t.rounds[i], &job{base: t.layout.Current()}
-	for _, shard := range slices.SortedFunc(maps.Keys(state.written), layout.CompareShards) {
+	for _, shard := range slices.SortedFunc(maps.Keys(state.written), formats.Shard.Compare) {
 		for _, pick := range compactor.Pick(j.base, shard, formats.Tick{Time: t.now, Memo: state.memos[shard]}) {
 			j.picks, state.memos[shard] = append(j.picks, pick), pick.Memo
 		}

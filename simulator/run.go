@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 // driver takes all tables through the workload in step, so that a read can be timed on all of

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	level "github.com/wabench/wabench/internal/levels"
+	"github.com/wabench/wabench/internal/stats/series"
 )
 
 // Series is a metric over time. NaN marks a moment without a value, such as a ratio while the
@@ -47,7 +47,7 @@ const seriesWindows = 1000
 type recorder struct {
 	names  []string
 	series []Series
-	tracks []level.Track
+	tracks []series.Track
 	// next is the series that gets the next value.
 	next int
 	// windowSeconds is a run's length over seriesWindows.
@@ -66,7 +66,7 @@ func (r *recorder) at(time, end time.Duration) {
 
 func (r *recorder) add(name string, value float64) {
 	if r.next == len(r.names) {
-		r.names, r.series, r.tracks = append(r.names, name), append(r.series, nil), append(r.tracks, level.Track{})
+		r.names, r.series, r.tracks = append(r.names, name), append(r.series, nil), append(r.tracks, series.Track{})
 	}
 	r.series[r.next] = append(r.series[r.next], value)
 	r.tracks[r.next].Add(r.series[0][len(r.series[0])-1], value)
@@ -112,7 +112,7 @@ func (r *recorder) byName() map[string]Series {
 }
 
 // track returns what is known of all of a series' values, or nil if there is no such series.
-func (r *recorder) track(name string) *level.Track {
+func (r *recorder) track(name string) *series.Track {
 	if i := slices.Index(r.names, name); i >= 0 {
 		return &r.tracks[i]
 	}

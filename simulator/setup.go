@@ -1,15 +1,16 @@
 package simulator
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/wabench/wabench/internal/plane/sizing"
-	"github.com/wabench/wabench/internal/suggest"
 	"github.com/wabench/wabench/internal/systems"
-	"github.com/wabench/wabench/internal/timeline"
+	"github.com/wabench/wabench/internal/text/suggest"
+	"github.com/wabench/wabench/internal/workload/timeline"
 	"github.com/wabench/wabench/scenarios"
 )
 
@@ -50,9 +51,11 @@ func newLab(s *scenarios.Scenario, options Options, referenceRows int) (*Lab, er
 // layOut gives a seeded workload its rows' size and its commits.
 func (l *Lab) layOut(referenceRows int) error {
 	s := l.scenario
-	if err := l.measureRows(referenceRows); err != nil {
+	sized, err := l.options.references.size(s.Table, s.Phases, referenceRows)
+	if err = cmp.Or(err, sized.Check(s)); err != nil {
 		return err
 	}
+	l.table, l.schema, l.sizes = sized.Table, sized.Schema, sized.Sizes
 	// Millions of commits take seconds to lay out.
 	if errs := l.checkVolume(volumeOf(s.Phases, l.sizes.RowBytes)); errs != nil {
 		return errors.Join(errs...)

@@ -10,11 +10,11 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/plane/sizing"
-	"github.com/wabench/wabench/internal/replay"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/rowsize"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/storage/rowsize"
 	"github.com/wabench/wabench/internal/systems"
-	"github.com/wabench/wabench/internal/timeline"
+	"github.com/wabench/wabench/internal/workload/replay"
+	"github.com/wabench/wabench/internal/workload/timeline"
 	"github.com/wabench/wabench/scenarios"
 )
 

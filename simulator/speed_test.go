@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/store"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/storage/store"
 )
 
 // ordersTable is that of cdc-orders. Uniform updates reach all its files.

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/runtrace"
-	"github.com/wabench/wabench/internal/scratch"
-	"github.com/wabench/wabench/internal/store"
+	"github.com/wabench/wabench/internal/sim/runtrace"
+	"github.com/wabench/wabench/internal/storage/scratch"
+	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/table/layout"
 )
 
 // logicalLocation stands for a table that is not kept. Iceberg's metadata and delete files hold

@@ -7,14 +7,14 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/oracle"
 	"github.com/wabench/wabench/internal/plane/parquet"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/runtrace"
-	"github.com/wabench/wabench/internal/store"
+	"github.com/wabench/wabench/internal/sim/oracle"
+	"github.com/wabench/wabench/internal/sim/runtrace"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/systems"
+	"github.com/wabench/wabench/internal/table/layout"
 	"github.com/wabench/wabench/scenarios"
 )
 

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/wabench/wabench/internal/replay"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/rowsize"
-	"github.com/wabench/wabench/internal/suggest"
-	"github.com/wabench/wabench/internal/timeline"
-	"github.com/wabench/wabench/internal/workloads"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/storage/rowsize"
+	"github.com/wabench/wabench/internal/text/suggest"
+	"github.com/wabench/wabench/internal/workload/replay"
+	"github.com/wabench/wabench/internal/workload/timeline"
 	"github.com/wabench/wabench/scenarios"
+	"github.com/wabench/wabench/workloads"
 )
 
 // stream is where real rows come from: a seed, or a user's files.
@@ -29,7 +29,7 @@ func (s seeded) Next(c timeline.Commit) (workloads.Batch, error) { return s.Stre
 // startStream returns one that lasts until it is stopped.
 func (l *Lab) startStream(ctx context.Context) (_ stream, stop func()) {
 	if l.trace == nil {
-		return seeded{workloads.New(l.table, l.scenario.Phases, l.scenario.Seed)}, func() {}
+		return seeded{workloads.NewStream(l.table, l.scenario.Phases, l.scenario.Seed)}, func() {}
 	}
 	s := l.trace.Start(ctx, l.scenario.Seed)
 	return s, s.Close

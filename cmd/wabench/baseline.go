@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wabench/wabench/internal/gate"
-	"github.com/wabench/wabench/internal/metrics"
+	"github.com/wabench/wabench/internal/compare/gate"
+	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/reports"
 	"github.com/wabench/wabench/simulator"
 )

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/simulator"
 )
 

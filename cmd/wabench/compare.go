@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wabench/wabench/internal/gate"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/compare/gate"
+	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/reports"
 )
 

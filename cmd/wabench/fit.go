@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wabench/wabench/internal/fit"
-	"github.com/wabench/wabench/internal/terms"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/command/fit"
+	"github.com/wabench/wabench/internal/storage/terms"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 type fitFlags struct {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wabench/wabench/internal/changefile/changetest"
+	"github.com/wabench/wabench/internal/workload/changefile/changetest"
 	"github.com/wabench/wabench/scenarios"
 )
 

@@ -8,8 +8,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/wabench/wabench/internal/store"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/simulator"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/wabench/wabench/internal/suggest"
 	"github.com/wabench/wabench/internal/systems"
+	"github.com/wabench/wabench/internal/text/suggest"
 	"github.com/wabench/wabench/scenarios"
 )
 

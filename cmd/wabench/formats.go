@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wabench/wabench/internal/suggest"
+	"github.com/wabench/wabench/internal/text/suggest"
 	"github.com/wabench/wabench/reports"
 	"github.com/wabench/wabench/simulator"
 )

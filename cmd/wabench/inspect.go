@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wabench/wabench/internal/inspect"
-	"github.com/wabench/wabench/internal/outdir"
+	"github.com/wabench/wabench/internal/command/inspect"
+	"github.com/wabench/wabench/internal/storage/outdir"
 	"github.com/wabench/wabench/reports"
 )
 

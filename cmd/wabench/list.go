@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wabench/wabench/internal/metrics"
-	"github.com/wabench/wabench/internal/suggest"
+	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/internal/systems"
+	"github.com/wabench/wabench/internal/text/suggest"
 	"github.com/wabench/wabench/scenarios"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wabench/wabench/internal/version"
+	"github.com/wabench/wabench/internal/text/version"
 )
 
 // Exit codes.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/wabench/wabench/internal/outdir"
+	"github.com/wabench/wabench/internal/storage/outdir"
 )
 
 // output is a command's hold on its --out. Its errors are bad input.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wabench/wabench/internal/outdir"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/storage/outdir"
 	"github.com/wabench/wabench/reports"
 	"github.com/wabench/wabench/simulator"
 )
@@ -155,7 +155,7 @@ func checkError(result *simulator.Result) error {
 	var failures []error
 	for _, c := range result.Checks {
 		if !c.Passed {
-			value, limit := units.TellApart(c.Value, c.Limit, result.Definitions[c.Metric].Unit)
+			value, limit := metrics.TellApart(c.Value, c.Limit, result.Definitions[c.Metric].Unit)
 			why := cmp.Or(c.Problem, "got "+value+", limit "+limit)
 			failures = append(failures, fmt.Errorf("check failed: %s: %s: %s%s", c.Label, c.Expect, why, where(result.Sweep, c.Point)))
 		}

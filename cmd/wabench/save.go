@@ -8,7 +8,7 @@ import (
 	"io"
 	"path/filepath"
 
-	"github.com/wabench/wabench/internal/outdir"
+	"github.com/wabench/wabench/internal/storage/outdir"
 	"github.com/wabench/wabench/reports"
 	"github.com/wabench/wabench/simulator"
 )

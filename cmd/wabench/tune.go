@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wabench/wabench/internal/suggest"
-	"github.com/wabench/wabench/internal/tune"
+	"github.com/wabench/wabench/internal/command/tune"
+	"github.com/wabench/wabench/internal/text/suggest"
 	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
 )

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wabench/wabench/internal/outdir"
-	"github.com/wabench/wabench/internal/validate"
+	"github.com/wabench/wabench/internal/command/validate"
+	"github.com/wabench/wabench/internal/storage/outdir"
 	"github.com/wabench/wabench/reports"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/cockroachdb/datadriven"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/formatstest"
+	"github.com/wabench/wabench/internal/plane/formatstest"
 )
 
 // TestDataDriven runs the files in testdata; -rewrite regenerates their results. Trees are in the

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/formatstest"
+	"github.com/wabench/wabench/internal/plane/formatstest"
 )
 
 // A version is one change to a key. Its value is unique and grows with time.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/twmb/murmur3"
 
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // Bucketer spreads keys over buckets as Paimon's default bucket function does: by MurmurHash3 of

@@ -3,7 +3,7 @@ package plane
 import (
 	"testing"
 
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 func TestBucketsOfWholeNumbers(t *testing.T) {

@@ -2,8 +2,8 @@ package plane
 
 import (
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // Bounds gives the statistics of one column of a data file.

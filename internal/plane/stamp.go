@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // Instant spells a time as Hudi does, in 17 digits.

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/cohorts"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/suggest"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/text/suggest"
+	"github.com/wabench/wabench/internal/workload/cohorts"
 )
 
 // maxCurveColumns is Delta's limit for CLUSTER BY.

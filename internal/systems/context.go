@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/timeline"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/workload/timeline"
 	"github.com/wabench/wabench/scenarios"
 )
 

@@ -9,10 +9,10 @@ import (
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/formats/cow"
 	"github.com/wabench/wabench/formats/dv"
-	"github.com/wabench/wabench/internal/compact"
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/layout/delta"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/systems/compact"
+	"github.com/wabench/wabench/internal/table/delta"
+	"github.com/wabench/wabench/internal/table/layout"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 // sparkDelta starts the names of Delta's Spark settings. Users may leave it out.

@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wabench/wabench/internal/compact"
-	"github.com/wabench/wabench/internal/engines"
-	"github.com/wabench/wabench/internal/release"
+	"github.com/wabench/wabench/internal/systems/compact"
+	"github.com/wabench/wabench/internal/table/release"
 )
 
 const (
@@ -22,7 +21,7 @@ const (
 
 func deltaOnSpark(vectors bool) engine {
 	return engine{
-		real: engines.Delta, validated: "Delta " + release.Delta + onSpark, replay: replayDelta,
+		driver: DeltaOnSpark, validated: "Delta " + release.Delta + onSpark, replay: replayDelta,
 		knobs: func(s *settings, scope Scope) []Knob {
 			knobs := []Knob{
 				// The three go together, or OPTIMIZE would undo the size that is being tried.

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wabench/wabench/internal/compact"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/systems/compact"
 	"github.com/wabench/wabench/scenarios"
 )
 

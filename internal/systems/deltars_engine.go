@@ -7,12 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wabench/wabench/internal/engines"
-	"github.com/wabench/wabench/internal/release"
+	"github.com/wabench/wabench/internal/table/release"
 )
 
 var deltaRSEngine = engine{
-	real: engines.DeltaRS, validated: "deltalake " + release.DeltaRS, replay: replayDeltaRS,
+	driver: DeltaRS, validated: "deltalake " + release.DeltaRS, replay: replayDeltaRS,
 	knobs: func(s *settings, scope Scope) []Knob {
 		return []Knob{sizeKnob(s, scope, largestFileBytes, "delta.targetFileSize"), sizeKnob(s, scope, largestFileBytes, "target_size")}
 	},
@@ -111,20 +110,20 @@ func replayDeltaRS(system System, p *Parts, site Site) Replay {
 		Create: slices.Concat(statementsOf(scripts, "delta-rs", "create"),
 			python("from deltalake import write_deltalake\nwriter_properties = None"), statementsOf(scripts, "delta-rs", "write")),
 		Compact: statementsOf(scripts, "delta-rs", "compact"),
-		Load: func(_ string, files []string) (all []engines.Statement) {
+		Load: func(_ string, files []string) (all []Statement) {
 			for _, file := range files {
 				all = append(all, python(`write_deltalake(uri, read(%q), mode="append", target_file_size=1 << 40, writer_properties=writer_properties)`, localPath(file))...)
 			}
 			return all
 		},
-		Commit: func(b Batch) []engines.Statement {
+		Commit: func(b Batch) []Statement {
 			source := fmt.Sprintf("read(%q, only_last=True)", localPath(b.URI))
 			m := merge{schema: s.Schema, deletes: true}
 			return python("%s", deltaRSMergeCall(m, source, strconv.Quote(b.condition(s.Schema)), "writer_properties=writer_properties"))
 		},
-		Expire: func(before time.Time) []engines.Statement { return python("vacuum(uri, %q)", isoTime(before)) },
-		Scan:   func(columns []int) []engines.Statement { return python("scan(uri, %q)", names(columns)) },
-		Export: func(folder string) []engines.Statement {
+		Expire: func(before time.Time) []Statement { return python("vacuum(uri, %q)", isoTime(before)) },
+		Scan:   func(columns []int) []Statement { return python("scan(uri, %q)", names(columns)) },
+		Export: func(folder string) []Statement {
 			return python("export(uri, %q, %q)", names(s.Schema.All()), localPath(folder)+"/rows.parquet")
 		},
 	}

@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"github.com/wabench/wabench/formats/mor"
-	"github.com/wabench/wabench/internal/compact"
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/layout/ducklake"
+	"github.com/wabench/wabench/internal/systems/compact"
+	"github.com/wabench/wabench/internal/table/ducklake"
+	"github.com/wabench/wabench/internal/table/layout"
 )
 
 // DuckLake expires nothing unless it is told to.

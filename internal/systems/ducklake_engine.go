@@ -8,14 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wabench/wabench/internal/engines"
-	"github.com/wabench/wabench/internal/layout/ducklake"
-	"github.com/wabench/wabench/internal/release"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/table/ducklake"
+	"github.com/wabench/wabench/internal/table/release"
 )
 
 var duckEngine = engine{
-	real: engines.DuckDB, validated: "DuckLake on DuckDB " + release.DuckDB, replay: replayDuckLake,
+	driver: DuckDB, validated: "DuckLake on DuckDB " + release.DuckDB, replay: replayDuckLake,
 	knobs: func(s *settings, scope Scope) []Knob {
 		return []Knob{
 			shareKnob(s, "rewrite_delete_threshold", 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.95),
@@ -101,7 +100,7 @@ func replayDuckLake(system System, p *Parts, site Site) Replay {
 	d, s, folder := site.deployment(), p.settings, localPath(site.Location())
 	scripts, table, lake := system.Scripts(p, d), duckSQL(quoted("", d.Table)), duckString(d.Database)
 	names := func(columns []int) string { return duckSQL(quoted(", ", columnNames(s.Schema, columns)...)) }
-	sized := func(size string) []engines.Statement {
+	sized := func(size string) []Statement {
 		return sql(duckSetOption(d, "target_file_size", size))
 	}
 	return Replay{
@@ -109,14 +108,14 @@ func replayDuckLake(system System, p *Parts, site Site) Replay {
 			fmt.Sprintf("ATTACH %s AS %s (DATA_PATH %s)", duckString("ducklake:sqlite:"+folder+"/"+ducklake.CatalogName), d.Database, duckString(folder+"/")), "USE "+d.Database),
 			statementsOf(scripts, "duckdb", "create")),
 		Compact: statementsOf(scripts, "duckdb", "compact"), CompactsInSteps: true,
-		Load: func(_ string, files []string) []engines.Statement {
+		Load: func(_ string, files []string) []Statement {
 			all := sized("1099511627776")
 			for _, file := range files {
 				all = append(all, sql("INSERT INTO "+table+" FROM read_parquet("+duckString(localPath(file))+")")...)
 			}
 			return append(all, sized(literal(s.values["target_file_size"]))...)
 		},
-		Commit: func(b Batch) []engines.Statement {
+		Commit: func(b Batch) []Statement {
 			source := func(filter string) string {
 				file := duckString(localPath(b.URI))
 				return fmt.Sprintf("(SELECT %s FROM read_parquet(%s) WHERE %s AND %s)", names(s.Schema.All()), file, LastColumn, filter)
@@ -126,13 +125,13 @@ func replayDuckLake(system System, p *Parts, site Site) Replay {
 			}
 			return sql(duckCommit(s.Schema, true, table, b.condition(s.Schema), source)...)
 		},
-		Expire: func(before time.Time) []engines.Statement {
+		Expire: func(before time.Time) []Statement {
 			return sql(duckExpiry(lake, "older_than => TIMESTAMPTZ "+sqlTime(before))...)
 		},
-		Scan: func(columns []int) []engines.Statement {
+		Scan: func(columns []int) []Statement {
 			return python("scan(%q)", "SELECT "+names(columns)+" FROM "+table)
 		},
-		Export: func(to string) []engines.Statement {
+		Export: func(to string) []Statement {
 			return append(python("make_folder(%q)", localPath(to)), sql("COPY "+table+" TO "+duckString(localPath(to)+"/rows.parquet")+" (DICTIONARY_SIZE_LIMIT 0)")...)
 		},
 	}

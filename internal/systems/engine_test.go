@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/scenarios"
 )

@@ -7,11 +7,11 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/formats/lsm"
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/layout/fluss"
-	"github.com/wabench/wabench/internal/layout/paimon"
-	"github.com/wabench/wabench/internal/parquetfile"
 	"github.com/wabench/wabench/internal/plane"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
+	"github.com/wabench/wabench/internal/table/fluss"
+	"github.com/wabench/wabench/internal/table/layout"
+	"github.com/wabench/wabench/internal/table/paimon"
 )
 
 var flussRetention = retention{"table.log.ttl", 7 * 24 * time.Hour}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/wabench/wabench/internal/terms"
+	"github.com/wabench/wabench/internal/storage/terms"
 	"github.com/wabench/wabench/scenarios"
 )
 

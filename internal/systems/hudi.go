@@ -9,11 +9,11 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/formats/groups"
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/layout/hudi"
-	"github.com/wabench/wabench/internal/parquetfile"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
+	"github.com/wabench/wabench/internal/table/hudi"
+	"github.com/wabench/wabench/internal/table/layout"
+	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/scenarios"
 )
 

@@ -5,14 +5,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wabench/wabench/internal/engines"
-	"github.com/wabench/wabench/internal/release"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/table/release"
 )
 
 func hudiOnSpark(mergeOnRead bool) engine {
 	return engine{
-		real: engines.Hudi, validated: "Hudi " + release.Hudi + onSpark,
+		driver: HudiOnSpark, validated: "Hudi " + release.Hudi + onSpark,
 		replay: func(_ System, p *Parts, site Site) Replay { return replayHudi(p, site, mergeOnRead) },
 		knobs: func(s *settings, scope Scope) []Knob {
 			knobs := []Knob{sizeKnob(s, scope, largestFileBytes, hudiFileSize)}
@@ -91,13 +90,13 @@ func replayHudi(p *Parts, site Site, mergeOnRead bool) Replay {
 	// The timeline server would listen on every address. It only spares the executors some listings.
 	r.Create = slices.Concat(r.Create, sql("SET hoodie.embed.timeline.server = false"), sql(sparkCreate(d, t.Schema, "hudi", properties)...))
 	load := r.Load
-	r.Load = func(folder string, files []string) []engines.Statement {
+	r.Load = func(folder string, files []string) []Statement {
 		const operation = "hoodie.spark.sql.insert.into.operation"
 		return slices.Concat(sql("SET "+operation+" = bulk_insert", "SET "+hudiFileSize+" = 1099511627776"), load(folder, files), sql("RESET "+operation, "RESET "+hudiFileSize))
 	}
-	r.Commit = func(b Batch) []engines.Statement {
+	r.Commit = func(b Batch) []Statement {
 		return t.apply(b, hudiMerge(t.Schema, true), joinOn(t.Schema.Fields[rows.KeyColumn].Name))
 	}
-	r.Expire = func(time.Time) []engines.Statement { return nil }
+	r.Expire = func(time.Time) []Statement { return nil }
 	return r
 }

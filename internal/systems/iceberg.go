@@ -12,11 +12,11 @@ import (
 	"github.com/wabench/wabench/formats/cow"
 	"github.com/wabench/wabench/formats/dv"
 	"github.com/wabench/wabench/formats/mor"
-	"github.com/wabench/wabench/internal/compact"
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/layout/iceberg"
-	"github.com/wabench/wabench/internal/parquetfile"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
+	"github.com/wabench/wabench/internal/systems/compact"
+	"github.com/wabench/wabench/internal/table/iceberg"
+	"github.com/wabench/wabench/internal/table/layout"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 var icebergRetention = retention{"history.expire.max-snapshot-age-ms", 5 * 24 * time.Hour}

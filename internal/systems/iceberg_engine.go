@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/engines"
-	"github.com/wabench/wabench/internal/release"
+	"github.com/wabench/wabench/internal/table/release"
 )
 
 const icebergFileSize = "write.target-file-size-bytes"
@@ -16,7 +15,7 @@ const icebergFileSize = "write.target-file-size-bytes"
 // icebergOnSpark is a MERGE, which may leave deletes of a file's own.
 func icebergOnSpark(deletes bool) engine {
 	return engine{
-		real: engines.Iceberg, validated: "Iceberg " + release.Iceberg + onSpark, replay: replayIcebergMerge,
+		driver: IcebergOnSpark, validated: "Iceberg " + release.Iceberg + onSpark, replay: replayIcebergMerge,
 		knobs: func(s *settings, scope Scope) []Knob {
 			if !deletes {
 				return icebergKnobs(s, scope)
@@ -39,7 +38,7 @@ func icebergOnSpark(deletes bool) engine {
 }
 
 var icebergOnFlink = engine{
-	real: engines.Iceberg, validated: "Iceberg " + release.Iceberg + ", Java upsert writer", replay: replayIcebergUpserts,
+	driver: IcebergOnSpark, validated: "Iceberg " + release.Iceberg + ", Java upsert writer", replay: replayIcebergUpserts,
 	knobs: func(s *settings, scope Scope) []Knob {
 		// Each writer adds an equality delete file at every commit.
 		return icebergKnobs(s, scope, countKnob(s, "delete-file-threshold", scope.MaxCommits*s.Writers, 1, 5, 10, 20, 50, 100, 200, 500, 1000))

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wabench/wabench/internal/suggest"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/text/suggest"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 // kind parses an option's text into its value and its usual spelling.

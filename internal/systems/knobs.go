@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/wabench/wabench/internal/engines"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 // engine is what the users of a system turn, and how they write it down.
@@ -18,7 +17,7 @@ type engine struct {
 	// database, unless empty, is the usual name of a table's database, where that is not "default".
 	database string
 	// real is nil if there is no engine to validate against. validated names it for reports.
-	real      *engines.Engine
+	driver    Driver
 	validated string
 	replay    func(System, *Parts, Site) Replay
 }

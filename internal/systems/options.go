@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/layout/paimon"
-	"github.com/wabench/wabench/internal/suggest"
+	"github.com/wabench/wabench/internal/table/paimon"
+	"github.com/wabench/wabench/internal/text/suggest"
 )
 
 // Option is an upstream option that the lab models.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/formats/lsm"
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/layout/paimon"
-	"github.com/wabench/wabench/internal/parquetfile"
 	"github.com/wabench/wabench/internal/plane"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
+	"github.com/wabench/wabench/internal/table/layout"
+	"github.com/wabench/wabench/internal/table/paimon"
 )
 
 var paimonRetention = retention{"snapshot.time-retained", time.Hour}

@@ -8,14 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wabench/wabench/internal/engines"
-	"github.com/wabench/wabench/internal/release"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/table/release"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 var paimonEngine = engine{
-	real: engines.Paimon, validated: "Paimon " + release.Paimon + onSpark, replay: replayPaimon,
+	driver: PaimonOnSpark, validated: "Paimon " + release.Paimon + onSpark, replay: replayPaimon,
 	knobs: func(s *settings, scope Scope) []Knob {
 		const ratio, amplification = "compaction.size-ratio", "compaction.max-size-amplification-percent"
 		return []Knob{

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats/lsm"
-	"github.com/wabench/wabench/internal/layout/paimon"
-	"github.com/wabench/wabench/internal/terms"
+	"github.com/wabench/wabench/internal/storage/terms"
+	"github.com/wabench/wabench/internal/table/paimon"
 	"github.com/wabench/wabench/scenarios"
 )
 

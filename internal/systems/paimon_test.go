@@ -6,10 +6,10 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/formats/lsm"
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/store"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/table/layout"
 )
 
 func TestPaimonTablesCarryTheirOptions(t *testing.T) {

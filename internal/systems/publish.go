@@ -4,10 +4,10 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/layout/delta"
-	"github.com/wabench/wabench/internal/layout/iceberg"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/table/delta"
+	"github.com/wabench/wabench/internal/table/iceberg"
+	"github.com/wabench/wabench/internal/table/layout"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/formats/cow"
-	"github.com/wabench/wabench/internal/layout"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/table/layout"
+	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/scenarios"
 )
 

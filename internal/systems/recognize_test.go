@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/layout"
+	"github.com/wabench/wabench/internal/table/layout"
 )
 
 func TestRecognize(t *testing.T) {

@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wabench/wabench/internal/engines"
-	"github.com/wabench/wabench/internal/release"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/table/release"
 )
 
 const onSpark = " on Spark " + release.Spark
@@ -41,22 +40,41 @@ type Batch struct {
 // engine to the lab's tasks and files.
 type Replay struct {
 	// Compact is empty in a system that compacts by itself.
-	Create, Compact []engines.Statement
+	Create, Compact []Statement
 	// CompactsInSteps says that a statement of Compact may erase all trace of what the one before wrote.
 	CompactsInSteps bool
 	// Load takes a folder and the Parquet files in it, at least one. Unless the strategy is
 	// bucketed, each becomes one data file.
-	Load   func(folder string, files []string) []engines.Statement
-	Commit func(Batch) []engines.Statement
+	Load   func(folder string, files []string) []Statement
+	Commit func(Batch) []Statement
 	// Expire lets go of what is older than a time on the wall clock.
-	Expire func(before time.Time) []engines.Statement
-	Scan   func(columns []int) []engines.Statement
+	Expire func(before time.Time) []Statement
+	Scan   func(columns []int) []Statement
 	// Export writes all rows to Parquet files in a folder.
-	Export func(folder string) []engines.Statement
+	Export func(folder string) []Statement
 }
 
-// Engine returns the real engine that the system can be validated against, or nil.
-func (s System) Engine() *engines.Engine { return s.engine.real }
+// Statement is SQL without a terminator, or Python.
+type Statement struct {
+	Text   string `json:"text"`
+	Python bool   `json:"python,omitempty"`
+}
+
+// Driver names the real engine that `validate` replays a system on.
+type Driver string
+
+// The drivers.
+const (
+	IcebergOnSpark Driver = "iceberg"
+	DeltaOnSpark   Driver = "delta"
+	PaimonOnSpark  Driver = "paimon"
+	HudiOnSpark    Driver = "hudi"
+	DuckDB         Driver = "duckdb"
+	DeltaRS        Driver = "delta-rs"
+)
+
+// Driver is empty for a system that no real engine replays.
+func (s System) Driver() Driver { return s.engine.driver }
 
 // Validated names that engine's release, or is empty.
 func (s System) Validated() string { return s.engine.validated }
@@ -78,12 +96,12 @@ func (s Site) deployment() Deployment {
 }
 
 // statementsOf picks the steps with some purpose from the scripts for an engine.
-func statementsOf(scripts []Script, engine, purpose string) (all []engines.Statement) {
+func statementsOf(scripts []Script, engine, purpose string) (all []Statement) {
 	for _, script := range scripts {
 		for _, step := range script.Steps {
 			for _, text := range step.Statements {
 				if script.Engine == engine && step.Purpose == purpose {
-					all = append(all, engines.Statement{Text: text, Python: script.Dialect == "python"})
+					all = append(all, Statement{Text: text, Python: script.Dialect == "python"})
 				}
 			}
 		}
@@ -91,16 +109,16 @@ func statementsOf(scripts []Script, engine, purpose string) (all []engines.State
 	return all
 }
 
-func sql(texts ...string) (all []engines.Statement) {
+func sql(texts ...string) (all []Statement) {
 	for _, text := range texts {
-		all = append(all, engines.Statement{Text: text})
+		all = append(all, Statement{Text: text})
 	}
 	return all
 }
 
 // python relies on Python reading the strings that Go quotes.
-func python(format string, args ...any) []engines.Statement {
-	return []engines.Statement{{Text: fmt.Sprintf(format, args...), Python: true}}
+func python(format string, args ...any) []Statement {
+	return []Statement{{Text: fmt.Sprintf(format, args...), Python: true}}
 }
 
 // isoTime is as Python reads it.

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/wabench/wabench/internal/engines"
 )
 
 // sparkTable spells what all formats on Spark have in common.
@@ -40,26 +38,26 @@ func (t sparkTable) replay(loadOptions string) Replay {
 			"SET spark.sql.adaptive.enabled = false",
 			"SET spark.sql.autoBroadcastJoinThreshold = -1",
 			"SET spark.sql.parquet.outputTimestampType = TIMESTAMP_MICROS"),
-		Load: func(folder string, _ []string) []engines.Statement {
+		Load: func(folder string, _ []string) []Statement {
 			// These two give each file a task of its own.
 			const largest, opening = "spark.sql.files.maxPartitionBytes", "spark.sql.files.openCostInBytes"
 			return sql("SET "+largest+" = 1t", "SET "+opening+" = 1t", t.view(folder),
 				"INSERT INTO "+t.name+loadOptions+" SELECT * FROM changes", "RESET "+largest, "RESET "+opening)
 		},
-		Commit: func(b Batch) []engines.Statement {
+		Commit: func(b Batch) []Statement {
 			return t.apply(b, merge{schema: t.Schema, deletes: true}, b.condition(t.Schema))
 		},
-		Scan: func(columns []int) []engines.Statement {
+		Scan: func(columns []int) []Statement {
 			return python("scan(%q)", "SELECT "+quoted(", ", columnNames(t.Schema, columns)...)+" FROM "+t.name)
 		},
-		Export: func(folder string) []engines.Statement {
+		Export: func(folder string) []Statement {
 			return sql(fmt.Sprintf("INSERT OVERWRITE DIRECTORY %s USING parquet OPTIONS (compression 'snappy')\nSELECT %s FROM %s", sparkString(folder), columnList(t.Schema, ""), t.name))
 		},
 	}
 }
 
 // apply merges the last change to each key of a batch.
-func (t sparkTable) apply(b Batch, m merge, condition string) []engines.Statement {
+func (t sparkTable) apply(b Batch, m merge, condition string) []Statement {
 	return sql(t.changesView(b), m.sql(t.name, "(SELECT * FROM changes WHERE "+LastColumn+")", condition))
 }
 
@@ -75,7 +73,7 @@ func replayIcebergMerge(system System, p *Parts, site Site) Replay {
 	r.Create = append(r.Create, sql(sparkCreate(d, s.Schema, "iceberg", icebergProperties(system, s))...)...)
 	scripts := system.Scripts(p, d)
 	r.Create, r.Compact = append(r.Create, statementsOf(scripts, "spark", "write")...), statementsOf(scripts, "spark", "compact")
-	r.Expire = func(before time.Time) []engines.Statement {
+	r.Expire = func(before time.Time) []Statement {
 		return sql(fmt.Sprintf("CALL system.expire_snapshots(table => %s, older_than => TIMESTAMP %s)", sparkString(t.name), sqlTime(before)))
 	}
 	return r
@@ -85,7 +83,7 @@ func replayIcebergUpserts(system System, p *Parts, site Site) Replay {
 	r := replayIcebergMerge(system, p, site)
 	t := sparkTable{p.settings, quoted(".", site.Database+".db", site.Table)}
 	r.Create = append(r.Create, sql("ALTER TABLE "+t.name+" SET IDENTIFIER FIELDS "+quoted(", ", primaryKey(t.Schema)...))...)
-	r.Commit = func(b Batch) []engines.Statement {
+	r.Commit = func(b Batch) []Statement {
 		return append(sql(t.changesView(b)), python("upsert(%q, %q, %d)", t.name, "changes", t.Writers)...)
 	}
 	return r
@@ -101,11 +99,11 @@ func replayDelta(system System, p *Parts, site Site) Replay {
 	r.Create = slices.Concat(r.Create, statementsOf(scripts, "spark", "create"), writing,
 		sql("SET "+sparkDelta+"retentionDurationCheck.enabled = false", "SET "+logging+" = "+literal(s.values[logging])))
 	load := r.Load
-	r.Load = func(folder string, files []string) []engines.Statement {
+	r.Load = func(folder string, files []string) []Statement {
 		return slices.Concat(uncapped, load(folder, files), writing)
 	}
 	r.Compact = slices.Concat(uncapped, statementsOf(scripts, "spark", "compact"), writing)
-	r.Expire = func(before time.Time) []engines.Statement {
+	r.Expire = func(before time.Time) []Statement {
 		return python("vacuum(%q, %q)", site.Location(), isoTime(before))
 	}
 	return r
@@ -119,10 +117,10 @@ func replayPaimon(system System, p *Parts, site Site) Replay {
 	r.Create = slices.Concat(r.Create, statementsOf(system.Scripts(p, d), "spark", "create"),
 		sql("SET `spark.paimon."+paimonRetention.name+"` = 36500 d"))
 	load, name := r.Load, sparkString(d.Database+"."+d.Table)
-	r.Load = func(folder string, files []string) []engines.Statement {
+	r.Load = func(folder string, files []string) []Statement {
 		return append(load(folder, files), sql("CALL sys.compact(table => "+name+", compact_strategy => 'full')")...)
 	}
-	r.Expire = func(before time.Time) []engines.Statement {
+	r.Expire = func(before time.Time) []Statement {
 		return sql(fmt.Sprintf("CALL sys.expire_snapshots(table => %s, older_than => %s)", name, sqlTime(before)))
 	}
 	return r

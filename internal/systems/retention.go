@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/scenarios"
 )
 

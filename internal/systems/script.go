@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/scenarios"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // changesView is the source of the statements that write to a table.

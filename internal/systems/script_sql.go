@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // quoted joins identifiers, which Spark and Flink quote alike.

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/text/units"
 )
 
 // sharedFileSize and sharedCodec give an option the value of one of the scenario's shared keys.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/layout"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/release"
+	"github.com/wabench/wabench/internal/table/layout"
+	"github.com/wabench/wabench/internal/table/release"
 )
 
 // All lists the built-in systems.

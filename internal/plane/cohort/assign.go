@@ -2,8 +2,8 @@ package cohort
 
 import (
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
 	"github.com/wabench/wabench/internal/plane"
+	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
 // assigner follows the dynamic buckets of one partition. The writers fill theirs at the same pace,

@@ -2,9 +2,9 @@ package cohort
 
 import (
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
 	"github.com/wabench/wabench/internal/plane/sizing"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // stretch is where on a curve a piece's rows lie, as shares of its length.

@@ -4,9 +4,9 @@ import (
 	"errors"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/cohorts"
-	"github.com/wabench/wabench/internal/ledger"
 	"github.com/wabench/wabench/internal/plane/sizing"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/workload/cohorts"
 )
 
 // rowFile is what [formats.File.Contents] holds for a file of rows or of keys.

@@ -3,7 +3,7 @@ package cohort
 import (
 	"math"
 
-	"github.com/wabench/wabench/internal/cohorts"
+	"github.com/wabench/wabench/internal/workload/cohorts"
 )
 
 // With this many hot rows to a file, every file has some, and about as many as it expects.

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/cohorts"
-	"github.com/wabench/wabench/internal/ledger"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/workload/cohorts"
 )
 
 // mark is what [formats.Hit.Marks] holds.

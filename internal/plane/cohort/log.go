@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/cohorts"
-	"github.com/wabench/wabench/internal/ledger"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/workload/cohorts"
 )
 
 // logFile is what Contents holds for a log in a row format: what it does to the rows of its data

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
 	"github.com/wabench/wabench/internal/plane/sizing"
+	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
 // deleteFile is a descriptor with its contents, made in one piece.

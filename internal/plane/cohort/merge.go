@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/cohorts"
 	"github.com/wabench/wabench/internal/plane"
+	"github.com/wabench/wabench/internal/workload/cohorts"
 )
 
 // merge writes sorted runs as one. Between any two neighbouring bounds of their files, each run

@@ -3,8 +3,8 @@ package cohort
 import (
 	"math"
 
-	"github.com/wabench/wabench/internal/cohorts"
 	"github.com/wabench/wabench/internal/plane/sizing"
+	"github.com/wabench/wabench/internal/workload/cohorts"
 )
 
 // piece is rows on their way into a file, or in one.

@@ -14,13 +14,13 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/cohorts"
-	"github.com/wabench/wabench/internal/ledger"
 	"github.com/wabench/wabench/internal/plane"
 	"github.com/wabench/wabench/internal/plane/sizing"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/store"
-	"github.com/wabench/wabench/internal/timeline"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/workload/cohorts"
+	"github.com/wabench/wabench/internal/workload/timeline"
 )
 
 // Config is what a table is started with.

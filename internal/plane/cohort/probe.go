@@ -2,8 +2,8 @@ package cohort
 
 import (
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // chargeProbe charges for a method other than a scan of the keys, once the hits are known.

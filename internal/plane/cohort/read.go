@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
 	"github.com/wabench/wabench/internal/plane"
 	"github.com/wabench/wabench/internal/plane/sizing"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // readingOf is the work of reading all of a Parquet file.

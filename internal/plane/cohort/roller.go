@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
 	"github.com/wabench/wabench/internal/plane/sizing"
+	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
 // roller writes pieces to as many files as they need, and describes each.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wabench/wabench/internal/cohorts"
+	"github.com/wabench/wabench/internal/workload/cohorts"
 )
 
 // runs is the order of a file that was copied together from others: stretches of ordered keys that

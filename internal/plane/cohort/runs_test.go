@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/wabench/wabench/internal/cohorts"
+	"github.com/wabench/wabench/internal/workload/cohorts"
 	"github.com/wabench/wabench/scenarios"
 )
 

@@ -2,7 +2,7 @@ package cohort
 
 import (
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
+	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
 // tasks says which tasks of a join a piece's keys hash to: from one up to another. The zero value

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/cohorts"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/workload/cohorts"
 )
 
 // Describe works out the statistics that a file's footer would hold.

@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
 	"github.com/wabench/wabench/internal/plane"
+	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
 // assigner is what the writers of dynamic buckets keep in memory for one partition (PartitionIndex).

@@ -3,7 +3,7 @@ package parquet
 import (
 	"sync"
 
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // columnPool holds buffers for use again, since thousands of small files are read in a run.

@@ -7,9 +7,8 @@ import (
 	"slices"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/layout"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // changes is some of a batch, in arrival order. It implements [formats.Changes].
@@ -152,7 +151,7 @@ func (p *Plane) Route(handle formats.Changes, buckets int) ([]formats.Part, erro
 }
 
 func (c *changes) parts(routed map[formats.Shard][]int32) (parts []formats.Part) {
-	for _, shard := range slices.SortedFunc(maps.Keys(routed), layout.CompareShards) {
+	for _, shard := range slices.SortedFunc(maps.Keys(routed), formats.Shard.Compare) {
 		part := c.with(routed[shard])
 		part.sequences = nil
 		parts = append(parts, formats.Part{Shard: shard, Changes: part})

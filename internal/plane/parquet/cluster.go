@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/curve"
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/plane/curve"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // writeClustered orders all rows of a stream in memory, and writes each range as a task of its own.

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // version is one row of a chunk.

@@ -3,7 +3,7 @@ package parquet
 import (
 	"math/bits"
 
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // absent is what a keyMap gives for a key that it does not hold.

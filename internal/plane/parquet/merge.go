@@ -6,7 +6,7 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // merge streams sorted runs as one, keeping the version of each key with the highest sequence

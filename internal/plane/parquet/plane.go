@@ -11,12 +11,12 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/parquetfile"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/store"
-	"github.com/wabench/wabench/internal/timeline"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/workload/timeline"
 )
 
 // Table is the files of one table. It is not safe for concurrent use.

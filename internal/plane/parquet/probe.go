@@ -6,7 +6,7 @@ import (
 	"sort"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // keysWithin counts the changes whose key lies between two bounds.

@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/parquetfile"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/store"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/storage/store"
 )
 
 // roller writes rows to as many Parquet files as they need, and describes each.

@@ -6,10 +6,10 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
-	"github.com/wabench/wabench/internal/parquetfile"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // scan streams one data file. For each chunk it first decodes the columns that decide which rows

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/ledger"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // shuffleBytes is about what a shuffle holds before it spills. Tests lower it.

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"io"
 
-	"github.com/wabench/wabench/internal/parquetfile"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/scratch"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/storage/scratch"
 )
 
 // spill is a scratch file of sorted runs. Like an engine's own, it is not counted.

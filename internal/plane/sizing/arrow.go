@@ -3,7 +3,7 @@ package sizing
 import (
 	"math"
 
-	"github.com/wabench/wabench/internal/parquetfile"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
 )
 
 // arrowDictionaryBytes is dictionary_page_size_limit in arrow-rs.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/wabench/wabench/internal/parquetfile"
 	"github.com/wabench/wabench/internal/plane"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
 	"github.com/wabench/wabench/scenarios"
 )
 

@@ -3,8 +3,8 @@ package sizing
 import (
 	"slices"
 
-	"github.com/wabench/wabench/internal/parquetfile"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // measuredCounts lists the lengths of the files to measure, given so many rows. A row costs more or less

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/wabench/wabench/internal/parquetfile"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
 	"github.com/wabench/wabench/scenarios"
 )
 

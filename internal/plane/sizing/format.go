@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wabench/wabench/internal/cohorts"
-	"github.com/wabench/wabench/internal/parquetfile"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/workload/cohorts"
 )
 
 // Shape is all that a file's size depends on.

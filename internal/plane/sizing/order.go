@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/wabench/wabench/formats"
-	order "github.com/wabench/wabench/internal/curve"
-	"github.com/wabench/wabench/internal/rows"
+	order "github.com/wabench/wabench/internal/plane/curve"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // Order is the sample's rows along a curve.

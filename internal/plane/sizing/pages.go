@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wabench/wabench/internal/parquetfile"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // pages says how much of a file is in open pages, which parquet-java counts uncompressed.

@@ -11,11 +11,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/wabench/wabench/internal/cohorts"
-	"github.com/wabench/wabench/internal/parquetfile"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/workloads"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/workload/cohorts"
 	"github.com/wabench/wabench/scenarios"
+	"github.com/wabench/wabench/workloads"
 )
 
 // Sample is real rows of a table, and what has been measured on them. It is safe for concurrent use.
@@ -60,7 +60,7 @@ func SampleRows(table scenarios.Table, fileRows float64) int {
 func NewSample(table scenarios.Table, phases []scenarios.Phase, n int) *Sample {
 	s := &Sample{table: table, codecs: map[pageOptions]*measured{}}
 	table.Rows, table.Partitions = int64(n), min(table.Partitions, 1)
-	stream := workloads.New(table, phases, SampleSeed)
+	stream := workloads.NewStream(table, phases, SampleSeed)
 	s.Schema = stream.Schema()
 	s.values = rows.NewColumns(s.Schema.Fields)
 	all := make([]int32, n)

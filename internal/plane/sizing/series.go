@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/wabench/wabench/internal/parquetfile"
-	"github.com/wabench/wabench/internal/rows"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // Series describes a column of different numbers. Most of them rise, with gaps whose mean has

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/wabench/wabench/internal/parquetfile"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/rows"
-	"github.com/wabench/wabench/internal/timeline"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/workload/timeline"
 )
 
 // stamp fills in some rows as one write would.

@@ -7,7 +7,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/vector"
+	"github.com/wabench/wabench/internal/storage/vector"
 )
 
 // Roaring cuts positions into chunks, and stores each in the smallest of three ways.

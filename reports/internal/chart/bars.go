@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/stats/metrics"
 )
 
 // Bars plots totals as horizontal stacks of their parts.
@@ -53,7 +53,7 @@ func (b Bars) layout() (parts []block, remark string) {
 	namesWidth := widestName(b.Bars, func(bar Bar) Subject { return bar.Subject })
 	for i, bars := range zoomLevels(b.Bars) {
 		if i > 0 {
-			heading := "Zoomed in: those up to " + units.Format(longest(bars), b.Unit) + ", on a scale of their own"
+			heading := "Zoomed in: those up to " + metrics.Format(longest(bars), b.Unit) + ", on a scale of their own"
 			parts = append(parts, space(8), paragraph(heading, boldText))
 		}
 		parts = append(parts, b.panel(bars, namesWidth))
@@ -121,7 +121,7 @@ func (b Bars) panel(bars []Bar, namesWidth vg.Length) block {
 			sum += part
 		}
 		errorBar(c, ink, vg.Point{X: toX(sum - bar.Margin), Y: y}, vg.Point{X: toX(sum + bar.Margin), Y: y})
-		write(c, labelText, toX(sum+bar.Margin)+rowGap, y, units.Format(bar.Total, b.Unit))
+		write(c, labelText, toX(sum+bar.Margin)+rowGap, y, metrics.Format(bar.Total, b.Unit))
 	})
 }
 

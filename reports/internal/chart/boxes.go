@@ -6,8 +6,8 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/wabench/wabench/internal/levels"
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/stats/series"
 )
 
 // Boxes plots distributions, one to a row.
@@ -26,7 +26,7 @@ type Box struct {
 func (b Box) summary() (s [6]float64) {
 	sorted := slices.Sorted(slices.Values(b.Samples))
 	for i, p := range []float64{0, 0.25, 0.5, 0.75, 0.95, 1} {
-		s[i] = levels.Quantile(p, sorted)
+		s[i] = series.Quantile(p, sorted)
 	}
 	return s
 }
@@ -50,7 +50,7 @@ func (b Boxes) layout() (parts []block, remark string) {
 		c.SetLineStyle(outline)
 		c.Stroke(vg.Rectangle{Min: vg.Point{X: toX(s[1]), Y: y - half}, Max: vg.Point{X: toX(s[3]), Y: y + half}}.Path())
 		c.StrokeLine2(draw.LineStyle{Color: ink, Width: 1.4}, toX(s[2]), y-half, toX(s[2]), y+half)
-		write(c, labelText, c.Max.X+rowGap, y, units.Format(s[2], b.Unit))
+		write(c, labelText, c.Max.X+rowGap, y, metrics.Format(s[2], b.Unit))
 	})
 	return []block{body, space(4), paragraph("A box holds the middle half. Its bar, and the figure, is the median. "+
 		"The line spans all, with a tick at the 95th percentile.", noteText)}, ""

@@ -10,7 +10,7 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
-	"github.com/wabench/wabench/internal/metrics"
+	"github.com/wabench/wabench/internal/stats/metrics"
 )
 
 var nan = math.NaN()

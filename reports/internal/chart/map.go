@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/wabench/wabench/internal/units"
+	"github.com/wabench/wabench/internal/stats/metrics"
 )
 
 // Map shows who wins at each pair of two settings.
@@ -89,7 +89,7 @@ func (m Map) drawCell(c draw.Canvas, cell Cell, at vg.Point, width vg.Length) {
 	for i, s := range cell.Winners {
 		s.Pen.mark(c, at.Add(vg.Point{X: pitch * (vg.Length(i) - vg.Length(len(cell.Winners)-1)/2), Y: lineHeight}))
 	}
-	figure := units.Format(cell.Value, m.Unit)
+	figure := metrics.Format(cell.Value, m.Unit)
 	if cell.Behind {
 		figure += " !"
 	}

@@ -1,0 +1,261 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/table/ducklake"
+	"github.com/wabench/wabench/internal/table/iceberg"
+	"github.com/wabench/wabench/internal/table/layout"
+)
+
+// LocationError says that a location is not that of a table.
+type LocationError struct{ error }
+
+// Table is a stored table that has been found.
+type Table struct {
+	// Name is that of the table's folder.
+	Name     string
+	location string
+	// folder is empty unless the table is local.
+	folder string
+	store  *store.Store
+	reader layout.Reader
+	// others describes the other formats in the same folder.
+	others   []layout.Info
+	warnings []string
+	// These are set by an inspection.
+	history *history
+	listing map[string]int64
+}
+
+// Open finds the table at a folder or URL, which may also be that of an Iceberg metadata file. If there is none, the error is a [LocationError]. The
+// table can be read for as long as ctx lasts.
+func Open(ctx context.Context, location string) (*Table, error) {
+	among := protocols
+	if folder, name, isMetadata := splitMetadataPath(location); isMetadata {
+		location, among = folder, []protocol{{name: "iceberg", open: iceberg.OpenAt(name)}}
+	}
+	backend, err := store.At(ctx, location)
+	if err != nil {
+		return nil, LocationError{err}
+	}
+	uri, err := store.URI(location)
+	if err != nil {
+		return nil, LocationError{err}
+	}
+	t := &Table{Name: path.Base(uri), location: store.Redact(location)}
+	if local, ok := backend.(store.Local); ok {
+		t.folder = string(local)
+		switch info, err := os.Stat(t.folder); {
+		case errors.Is(err, fs.ErrNotExist):
+			return nil, LocationError{fmt.Errorf("%s does not exist; give the folder of a table, which holds %s", t.location, traces())}
+		case err != nil:
+			return nil, LocationError{err}
+		case !info.IsDir():
+			return nil, LocationError{fmt.Errorf("%s is a file; give the folder of a table%s", t.location, hintAbove(ctx, uri))}
+		}
+	}
+	err = t.detect(readOnly{ctx, backend}, among)
+	if len(among) == 1 && errors.Is(err, fs.ErrNotExist) {
+		err = LocationError{err}
+	}
+	if errors.Is(err, layout.ErrNoTable) {
+		hint := hintAbove(ctx, uri)
+		if hint == "" {
+			hint = t.hintBelow()
+		}
+		err = LocationError{fmt.Errorf("%s holds no table: looked for %s%s", t.location, traces(), hint)}
+	}
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func splitMetadataPath(location string) (table, name string, isMetadata bool) {
+	uri, err := store.URI(location)
+	if err != nil {
+		return "", "", false
+	}
+	table, name, isMetadata = iceberg.SplitMetadataPath(uri)
+	return strings.TrimPrefix(table, "file://"), name, isMetadata
+}
+
+// IsMetadataFile reports whether a location is named as one of an Iceberg table's metadata files.
+func IsMetadataFile(location string) bool {
+	_, _, isMetadata := splitMetadataPath(location)
+	return isMetadata
+}
+
+// IsCatalog reports whether a local file could be the catalog of a DuckLake.
+func IsCatalog(path string) bool { return ducklake.IsCatalog(path) }
+
+// OpenIn is Open for a location that may also be the file of a DuckLake catalog, of which name then
+// picks a table unless it is empty.
+func OpenIn(ctx context.Context, location, name string) (*Table, error) {
+	file := strings.TrimPrefix(location, "file://")
+	if !ducklake.IsCatalog(file) {
+		if name != "" {
+			return nil, LocationError{fmt.Errorf("--table picks a table of a DuckLake catalog, and %s is no SQLite file", store.Redact(location))}
+		}
+		return Open(ctx, location)
+	}
+	reader, folder, err := ducklake.OpenCatalog(file, name)
+	if err != nil && !errors.As(err, new(ducklake.ChoiceError)) {
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
+	var backend store.Backend
+	if err == nil {
+		backend, err = store.At(ctx, folder)
+	}
+	if err != nil {
+		return nil, LocationError{fmt.Errorf("%s: %w", location, err)}
+	}
+	t := &Table{Name: path.Base(filepath.ToSlash(folder)), location: store.Redact(folder), store: store.New(readOnly{ctx, backend}), reader: reader}
+	if local, ok := backend.(store.Local); ok {
+		t.folder = string(local)
+	}
+	return t, nil
+}
+
+// mirrorDelay is how long after a commit a writer may still be describing it in a second format,
+// as Delta's UniForm does. A format with a later commit than that has taken the table over.
+const mirrorDelay = time.Hour
+
+// detect opens the table under the first protocol that fits, unless another has taken over.
+func (t *Table) detect(backend readOnly, among []protocol) error {
+	t.store = store.New(backend)
+	var found []layout.Reader
+	var damaged []error
+	for _, p := range among {
+		switch reader, err := p.open(t.store, new(ledger.Task)); {
+		case err == nil:
+			found = append(found, reader)
+		case !errors.Is(err, layout.ErrNoTable):
+			damaged = append(damaged, err)
+			t.warnings = append(t.warnings, fmt.Sprintf("The folder also holds %s metadata, which cannot be read: %v", p.name, err))
+		}
+	}
+	if len(found) == 0 {
+		if len(damaged) > 0 {
+			return fmt.Errorf("%s: %w", t.location, damaged[0])
+		}
+		return layout.ErrNoTable
+	}
+	t.reader = found[0]
+	for _, other := range found[1:] {
+		ours, err := lastCommit(t.reader)
+		theirs, otherErr := lastCommit(other)
+		if err = cmp.Or(err, otherErr); err != nil {
+			return fmt.Errorf("%s: %w", t.location, err)
+		}
+		if theirs.Sub(ours) > mirrorDelay {
+			t.reader, other = other, t.reader
+		}
+		t.others = append(t.others, other.Info())
+		t.warnings = append(t.warnings, fmt.Sprintf("The folder holds both %[1]s and %[2]s metadata. This report follows the %[1]s history, "+
+			"and files that only %[2]s refers to count as unreferenced", t.reader.Info().Format, other.Info().Format))
+	}
+	return nil
+}
+
+func lastCommit(r layout.Reader) (time.Time, error) {
+	versions, err := r.Versions()
+	if err != nil || len(versions) == 0 {
+		return time.Time{}, err
+	}
+	return versions[len(versions)-1].Time, nil
+}
+
+func traces() string {
+	var all []string
+	for _, p := range protocols {
+		all = append(all, p.trace+" ("+p.name+")")
+	}
+	return strings.Join(all[:len(all)-1], ", ") + " or " + all[len(all)-1]
+}
+
+// hintAbove looks two folders up at most, which is where a table lies from one of its metadata files.
+func hintAbove(ctx context.Context, uri string) string {
+	for range 2 {
+		if uri = uri[:max(strings.LastIndex(uri, "/"), 0)]; strings.HasSuffix(uri, "/") {
+			break
+		}
+		backend, err := store.At(ctx, uri)
+		if err == nil && new(Table).detect(readOnly{ctx, backend}, protocols) == nil {
+			return "; did you mean " + strings.TrimPrefix(store.Redact(uri), "file://") + "?"
+		}
+	}
+	return ""
+}
+
+// hintBelow names the tables one folder down. Errors only cost the hint.
+func (t *Table) hintBelow() string {
+	var entries []store.Entry
+	if t.folder == "" {
+		entries, _ = t.store.List("", new(ledger.Work))
+	}
+	var paths []string
+	for _, p := range protocols {
+		if t.folder != "" {
+			// A listing would walk all that lies below, which may be a whole disk.
+			matches, _ := fs.Glob(os.DirFS(t.folder), "*/"+p.trace)
+			paths = append(paths, matches...)
+		}
+		for _, e := range entries {
+			if ok, _ := path.Match("*/"+p.trace, e.Path); ok {
+				paths = append(paths, e.Path)
+			}
+		}
+	}
+	for i, file := range paths {
+		folder, _, _ := strings.Cut(file, "/")
+		paths[i] = store.Join(t.location, folder)
+	}
+	slices.Sort(paths)
+	const maxNamed = 6
+	switch tables := slices.Compact(paths); {
+	case len(tables) == 0:
+		return ""
+	case len(tables) == 1:
+		return "; did you mean " + tables[0] + "?"
+	case len(tables) > maxNamed:
+		return fmt.Sprintf("; %d tables are one folder down, such as %s", len(tables), tables[0])
+	default:
+		return "; these are tables: " + strings.Join(tables, ", ")
+	}
+}
+
+// Contains reports whether a local path, which need not exist, is the table's folder or in it.
+func (t *Table) Contains(name string) bool {
+	table, err := os.Stat(t.folder)
+	if err != nil {
+		return false
+	}
+	if name, err = filepath.Abs(name); err != nil {
+		return false
+	}
+	for ; ; name = filepath.Dir(name) {
+		if resolved, err := filepath.EvalSymlinks(name); err == nil {
+			name = resolved
+		}
+		if info, err := os.Stat(name); err == nil && os.SameFile(info, table) {
+			return true
+		}
+		if name == filepath.Dir(name) {
+			return false
+		}
+	}
+}

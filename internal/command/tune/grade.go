@@ -1,0 +1,119 @@
+package tune
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/stats/spread"
+	"github.com/wabench/wabench/simulator"
+)
+
+// leastGain is the share that a difference must exceed to count. Reports call a smaller one a tie.
+const leastGain = 0.01
+
+// fault is what rules a candidate out, from the least grave.
+type fault int
+
+const (
+	noFault fault = iota
+	failsCheck
+	leavesWork
+	compactionBehind
+	writerBehind
+)
+
+// grade says how good some runs of one candidate are.
+type grade struct {
+	fault fault
+	// amount is the size of the fault, and without one the metric.
+	amount float64
+	// value is the metric, which is infinite if a run has none.
+	value float64
+	// problem is the fault in words, after a system's name.
+	problem string
+}
+
+func (g grade) beats(other grade) bool {
+	return g.fault < other.fault || g.fault == other.fault && g.amount < (1-leastGain)*other.amount
+}
+
+// yardstick is what the scenario as written asks of one system, on some seeds.
+type yardstick struct {
+	metric string
+	// checks have their limits worked out, so one that names another system means its default.
+	checks      []simulator.CheckResult
+	definitions map[string]simulator.Definition
+	defaults    []simulator.SystemRun
+}
+
+func newYardstick(r *simulator.Result, label, metric string) yardstick {
+	return yardstick{
+		metric: metric, definitions: r.Definitions,
+		checks:   slices.DeleteFunc(slices.Clone(r.Checks), func(c simulator.CheckResult) bool { return c.Label != label }),
+		defaults: slices.DeleteFunc(slices.Clone(r.Runs), func(run simulator.SystemRun) bool { return run.Label != label }),
+	}
+}
+
+// grade takes runs of the yardstick's seeds.
+func (y yardstick) grade(runs []simulator.SystemRun) grade {
+	value := mean(runs, metric(y.metric))
+	if math.IsNaN(value) {
+		value = math.Inf(1)
+	}
+	switch {
+	case slices.ContainsFunc(runs, writerFallsBehind):
+		lag := mean(runs, metric("lag_s"))
+		return grade{writerBehind, lag, value, "falls behind the changes, by " + metrics.Format(lag, "s") + " at the end"}
+	case slices.ContainsFunc(runs, compactionFallsBehind):
+		return grade{compactionBehind, mean(runs, metric("merge_width")), value, "compacts more slowly than the changes come"}
+	}
+	for _, p := range piles {
+		if excess := mean(runs, p.growth) - mean(y.defaults, p.growth); excess > p.slack {
+			return grade{leavesWork, excess / p.slack, value, "lets " + p.name + " pile up faster than the default"}
+		}
+	}
+	var excess float64
+	var failed []string
+	for _, c := range y.checks {
+		got := mean(runs, metric(c.Metric))
+		switch {
+		case math.IsNaN(got) || c.Problem != "":
+			excess, failed = excess+1, append(failed, fmt.Sprintf("%q (no figure)", c.Expect))
+		case !metrics.Operators[c.Op](got, c.Limit):
+			if got != c.Limit {
+				excess += math.Abs(got-c.Limit) / cmp.Or(c.Limit, 1)
+			}
+			gotText, limitText := metrics.TellApart(got, c.Limit, y.definitions[c.Metric].Unit)
+			failed = append(failed, fmt.Sprintf("%q (got %s, limit %s)", c.Expect, gotText, limitText))
+		}
+	}
+	if len(failed) > 0 {
+		return grade{failsCheck, excess, value, "fails " + strings.Join(failed, " and ")}
+	}
+	return grade{amount: value, value: value}
+}
+
+// figure reads a number off a run. It is NaN if there is none.
+type figure func(simulator.SystemRun) float64
+
+func metric(name string) figure {
+	return func(run simulator.SystemRun) float64 {
+		if value, has := run.Metrics[name]; has {
+			return value
+		}
+		return math.NaN()
+	}
+}
+
+func each(runs []simulator.SystemRun, of figure) (values []float64) {
+	for _, run := range runs {
+		values = append(values, of(run))
+	}
+	return values
+}
+
+func mean(runs []simulator.SystemRun, of figure) float64 { return spread.Mean(each(runs, of)) }

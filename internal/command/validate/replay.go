@@ -1,0 +1,187 @@
+package validate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wabench/wabench/internal/command/inspect"
+	"github.com/wabench/wabench/internal/command/validate/engines"
+	"github.com/wabench/wabench/internal/sim/oracle"
+	"github.com/wabench/wabench/internal/sim/runtrace"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/systems"
+	"github.com/wabench/wabench/internal/table/layout"
+	"github.com/wabench/wabench/internal/text/units"
+	"github.com/wabench/wabench/simulator"
+)
+
+// Timing is one step on both sides.
+type Timing struct {
+	Kind runtrace.Kind
+	Lab  ledger.Work
+	Real engines.Usage
+}
+
+// replay takes a play's steps on its engine.
+type replay struct {
+	*play
+	session   *engines.Session
+	warehouse *warehouse
+	progress  func(label string, done, total int)
+
+	statements systems.Replay
+	follower   *inspect.Follower
+	script     strings.Builder
+	// moments ties the workload's time to the wall clock: each step ended at its Wall.
+	moments []moment
+	rows    oracle.Sum
+	tally
+	timings []Timing
+}
+
+type moment struct {
+	time time.Duration
+	wall time.Time
+}
+
+func (r *replay) run(ctx context.Context) (err error) {
+	start := time.Now()
+	r.statements = r.System.Replay(r.Parts, r.site)
+	if r.follower, err = inspect.Follow(ctx, r.site.Location(), r.Parts); err != nil {
+		return err
+	}
+	if _, err := r.execute("The table", r.statements.Create); err != nil {
+		return fmt.Errorf("creating the table: %w", err)
+	}
+	r.moments = []moment{{-1, time.Now()}}
+	for i, s := range r.steps {
+		if err := r.take(s); err != nil {
+			return fmt.Errorf("%s at %s: %w", s.Kind, units.ExactDuration(s.Time), err)
+		}
+		r.progress(r.Label, i+1, len(r.steps))
+	}
+	r.wall = time.Since(start)
+	return r.checkRows()
+}
+
+func (r *replay) take(s step) error {
+	var statements []systems.Statement
+	cause := layout.Ingest
+	switch s.Kind {
+	case runtrace.Load:
+		if r.rows = s.After; len(s.files) > 0 {
+			statements = r.statements.Load(s.folder, s.files)
+		}
+	case runtrace.Commit:
+		r.rows, statements = s.After, r.statements.Commit(s.batch)
+	case runtrace.Compact:
+		cause, statements = layout.Compaction, r.statements.Compact
+	case runtrace.Expire:
+		cause, statements = layout.Expiry, r.statements.Expire(r.wallAt(s.Time-s.Retain))
+	case runtrace.Scan:
+		// As in the lab, a read is timed when it has just been run.
+		statements = r.statements.Scan(s.Columns)
+		if _, err := r.session.Run(statements...); err != nil {
+			return err
+		}
+	}
+	title := fmt.Sprintf("At %s: %s", units.ExactDuration(s.Time), s.Kind)
+	var earlier engines.Usage
+	for ; s.Kind == runtrace.Compact && r.statements.CompactsInSteps && len(statements) > 1; statements = statements[1:] {
+		usage, err := r.execute(title, statements[:1])
+		if err == nil {
+			_, err = r.follower.Look(cause)
+		}
+		if earlier = earlier.Plus(usage); err != nil {
+			return err
+		}
+	}
+	usage, err := r.execute(title, statements)
+	if usage = usage.Plus(earlier); err != nil {
+		return err
+	}
+	r.timings = append(r.timings, Timing{s.Kind, s.Work, usage})
+	if r.timed(s, usage); s.Kind == runtrace.Scan {
+		return nil
+	}
+	r.moments = append(r.moments, moment{s.Time, time.Now()})
+	levels, err := r.follower.Look(cause)
+	if err != nil {
+		return fmt.Errorf("counting the table: %w", err)
+	}
+	if s.Kind == runtrace.Load {
+		r.follower.EndLoad()
+		levels["bytes_ingest"], levels["bytes_compaction"] = 0, 0
+	}
+	r.sample(s.Time, r.rows.Rows, levels)
+	return nil
+}
+
+// wallAt is when the engine had taken all steps up to a time of the workload.
+func (r *replay) wallAt(t time.Duration) time.Time {
+	next := slices.IndexFunc(r.moments[1:], func(m moment) bool { return m.time > t })
+	if next < 0 {
+		next = len(r.moments) - 1
+	}
+	// Engines count whole milliseconds, and keep what is not strictly older.
+	return r.moments[next].wall.Add(time.Millisecond)
+}
+
+// execute runs statements, and adds them to the script first, so that it ends with any that fails.
+func (r *replay) execute(title string, statements []systems.Statement) (engines.Usage, error) {
+	sql := engines.Of(r.System).TakesSQL()
+	if sql {
+		fmt.Fprintf(&r.script, "-- %s\n", title)
+	} else {
+		fmt.Fprintf(&r.script, "# %s\n", title)
+	}
+	for _, s := range statements {
+		switch {
+		case !s.Python:
+			fmt.Fprintf(&r.script, "%s;\n", s.Text)
+		case sql:
+			fmt.Fprintf(&r.script, "-- Not SQL, but the driver's %s\n", s.Text)
+		default:
+			fmt.Fprintln(&r.script, s.Text)
+		}
+	}
+	r.script.WriteString("\n")
+	return r.session.Run(statements...)
+}
+
+func (r *replay) scriptName() string { return scriptName(r.Label, engines.Of(r.System)) }
+
+func scriptName(label string, engine *engines.Engine) string {
+	if engine.TakesSQL() {
+		return "replay-" + label + ".sql"
+	}
+	return "replay-" + label + ".py"
+}
+
+// WritesScript reports whether a file's name is that of one of the replay's scripts.
+func (v *Validation) WritesScript(name string) bool {
+	return slices.ContainsFunc(v.preview.Runs, func(run simulator.SystemRun) bool {
+		system, _ := systems.Find(systems.All, run.System)
+		return name == scriptName(run.Label, engines.Of(system))
+	})
+}
+
+// checkRows has the engine read its own table.
+func (r *replay) checkRows() error {
+	folder := inputFolder + "/rows-" + r.site.Table
+	if _, err := r.execute("The rows, for the check", r.statements.Export(r.warehouse.uri+"/"+folder)); err != nil {
+		return fmt.Errorf("exporting the rows: %w", err)
+	}
+	var got oracle.Sum
+	if err := ReadExport(r.warehouse.backend, folder, r.Schema, got.Add); err != nil {
+		return fmt.Errorf("reading the exported rows: %w", err)
+	}
+	if got != r.rows {
+		return fmt.Errorf("the row check failed: the table's %d rows are not the %d that the changes must leave", got.Rows, r.rows.Rows)
+	}
+	return store.RemoveFolder(r.warehouse.backend, folder)
+}

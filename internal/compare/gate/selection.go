@@ -1,0 +1,85 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/text/suggest"
+	"github.com/wabench/wabench/simulator"
+)
+
+// The words of [Options.Metrics] that stand for several metrics.
+const (
+	All      = "all"
+	Headline = "headline"
+)
+
+// named lists the metrics that were asked for by their own names.
+func (o Options) named() []string {
+	return slices.DeleteFunc(slices.Clone(o.Metrics), func(name string) bool { return name == All || name == Headline })
+}
+
+// Check finds the metrics that were named and could never fail against an old result.
+func (o Options) Check(before *simulator.Result) error {
+	var present []string
+	for _, g := range Groups(before) {
+		present = append(present, metricNames(g)...)
+	}
+	known := slices.Concat([]string{All, Headline}, present)
+	for _, m := range slices.Concat(metrics.All(readNames(before)), metrics.Inspected) {
+		known = append(known, m.Name)
+	}
+	var errs []error
+	isTimed := func(name string) bool { return before.Definitions[name].Basis == metrics.Timed }
+	for _, name := range o.named() {
+		switch {
+		case !slices.Contains(known, name):
+			errs = append(errs, fmt.Errorf("there is no metric %q%s", name, suggest.Hint(name, known)))
+		case !slices.Contains(present, name):
+			errs = append(errs, fmt.Errorf("the old result has no figure for %s, so it cannot be compared", name))
+		case isTimed(name) && o.TimedTolerance == nil:
+			errs = append(errs, fmt.Errorf("%s is timed, so it can fail only with --timed-tolerance", name))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// selects reports whether a metric is judged. Between inspections, only a name brings in one that
+// is not part of the table's state.
+func (c *Comparison) selects(metric string, headlines []string) bool {
+	switch {
+	case slices.Contains(c.Metrics, metric):
+		return true
+	case c.Inspections && !slices.Contains(tableState, metric):
+		return false
+	}
+	return slices.Contains(c.Metrics, All) || slices.Contains(c.Metrics, Headline) && slices.Contains(headlines, metric)
+}
+
+// Headlines lists the metrics that sum up a result. The others mostly explain them.
+func Headlines(r *simulator.Result) []string {
+	names := []string{
+		"write_amp", "read_amp", "cost_month_usd", "bytes_written", "space_amp_mean", "stored_bytes",
+		"merge_width_max", "debt_bytes_mean", "commit_p95_s", "lag_s_max",
+	}
+	if r.Kind == simulator.KindInspection {
+		return append(names, "data_files", "small_files", "delete_files", "debt_bytes", "space_amp", "merge_width")
+	}
+	for _, read := range readNames(r) {
+		names = append(names, read+"_est_ms")
+	}
+	return names
+}
+
+func readNames(r *simulator.Result) (names []string) {
+	for _, run := range r.Runs {
+		for _, read := range run.Reads {
+			if !slices.Contains(names, read.Name) {
+				names = append(names, read.Name)
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,73 @@
+package series
+
+import (
+	"math"
+	"testing"
+)
+
+// digits has one value a second.
+func digits(text string) (s Steps) {
+	for i, digit := range text {
+		value := float64(digit - '0')
+		if digit == '-' {
+			value = math.NaN()
+		}
+		s.Times, s.Values = append(s.Times, float64(i)), append(s.Values, value)
+	}
+	return s
+}
+
+func TestGrowth(t *testing.T) {
+	for values, want := range map[string]float64{
+		"00112233445566778": 2,
+		"00001313242435353": 1, // with teeth
+		"12341234123412341": 0,
+		"11111111999999999": 0, // one step
+		"00001919292939393": 0, // under a ceiling
+		"0000----222233333": 0,
+		"":                  0,
+	} {
+		if got := digits(values).Growth(); got != want {
+			t.Errorf("%s: got %v, want %v", values, got, want)
+		}
+	}
+}
+
+func TestPaceOfShortRuns(t *testing.T) {
+	for lag, want := range map[string]Pace{
+		"00000000000000000": KeepsUp,
+		"00999876543210000": CatchesUp,
+		"03210032100000321": CatchesUp, // it stops inside a tooth
+		"00000000000000009": CatchesUp,
+		"00112233445566778": SlipsBehind,
+		"00999988887777666": StaysBehind, // it drains, but has not
+		"00000000000000123": SlipsBehind,
+		"01234567890012345": StaysBehind, // no longer than before, but over a quarter of the run
+	} {
+		if got := PaceOf(digits(lag), 16); got != want {
+			t.Errorf("%s: got pace %d, want %d", lag, got, want)
+		}
+	}
+}
+
+func TestPaceOfAHundredCommits(t *testing.T) {
+	for name, c := range map[string]struct {
+		lag  func(minute float64) float64
+		want Pace
+	}{
+		"slowly growing":         {func(m float64) float64 { return m / 10 }, SlipsBehind},
+		"growing, with teeth":    {func(m float64) float64 { return 10*m + 50*math.Mod(m+9, 10) }, SlipsBehind},
+		"a burst that drains":    {func(m float64) float64 { return max(0, 600-30*math.Abs(m-50)) }, CatchesUp},
+		"a burst that does not":  {func(m float64) float64 { return max(0, 600-15*math.Abs(m-70)) }, StaysBehind},
+		"stopped inside a spell": {func(m float64) float64 { return 100 * max(0, math.Mod(m+19, 20)-14) }, CatchesUp},
+		"the last commit waits":  {func(m float64) float64 { return 30 * max(0, m-99) }, KeepsUp},
+	} {
+		var lag Steps
+		for minute := 0.0; minute <= 100; minute++ {
+			lag.Times, lag.Values = append(lag.Times, 60*minute), append(lag.Values, c.lag(minute))
+		}
+		if got := PaceOf(lag, 100); got != c.want {
+			t.Errorf("%s: got pace %d, want %d", name, got, c.want)
+		}
+	}
+}

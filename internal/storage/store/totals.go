@@ -1,0 +1,97 @@
+package store
+
+import (
+	"slices"
+
+	"github.com/wabench/wabench/internal/storage/ledger"
+)
+
+// Totals returns a store that keeps no files and no names, for a table that is only simulated.
+// Files enter it by Count and leave it by Uncount. Nothing that takes a path may be called.
+func Totals() *Store { return new(Store) }
+
+// HoldsFiles is false for a store of [Totals].
+func (s *Store) HoldsFiles() bool { return s.backend != nil }
+
+// Count charges the writing of a file to a task and to one of that task's pieces.
+func (s *Store) Count(sizeBytes int64, kind ledger.Kind, task *ledger.Task, work *ledger.Work) {
+	s.storedBytes[kind] += sizeBytes
+	work.Puts++
+	work.WriteBytes += sizeBytes
+	task.Written[kind] += sizeBytes
+}
+
+// Uncount takes away the bytes of any number of deleted files.
+func (s *Store) Uncount(sizeBytes int64, kind ledger.Kind) { s.storedBytes[kind] -= sizeBytes }
+
+// CountUnstored charges for bytes that the lab puts in no file, such as a catalog's rows or a
+// replica. They take no request.
+func (s *Store) CountUnstored(sizeBytes int64, kind ledger.Kind, task *ledger.Task, work *ledger.Work) {
+	s.Count(sizeBytes, kind, task, work)
+	work.Puts--
+	task.Unstored[kind] += sizeBytes
+	s.unstoredBytes += sizeBytes
+}
+
+// UncountUnstored takes such bytes away.
+func (s *Store) UncountUnstored(sizeBytes int64, kind ledger.Kind) {
+	s.Uncount(sizeBytes, kind)
+	s.unstoredBytes -= sizeBytes
+}
+
+// UnstoredBytes is how many of them are left.
+func (s *Store) UnstoredBytes() int64 { return s.unstoredBytes }
+
+// Undo removes what a task wrote before its edit lost a conflict.
+func (s *Store) Undo(task *ledger.Task) error {
+	for kind, bytes := range task.Unstored {
+		if s.UncountUnstored(bytes, ledger.Kind(kind)); !s.HoldsFiles() {
+			s.storedBytes[kind] -= task.Written[kind] - bytes
+		}
+	}
+	if s.HoldsFiles() {
+		return s.Remove(task.Created)
+	}
+	return nil
+}
+
+// Garbage is a set of files that are to be deleted together. It has their names, or for a store of
+// [Totals] only their bytes. The zero value is empty.
+type Garbage struct {
+	paths           []string
+	bytes, unstored [ledger.Kinds]int64
+}
+
+// Absorb moves other garbage into this.
+func (g *Garbage) Absorb(other *Garbage) {
+	g.paths = append(g.paths, other.paths...)
+	for kind := range g.bytes {
+		g.bytes[kind] += other.bytes[kind]
+		g.unstored[kind] += other.unstored[kind]
+	}
+	*other = Garbage{}
+}
+
+// AddUnstored adds bytes that [Store.CountUnstored] has counted.
+func (g *Garbage) AddUnstored(sizeBytes int64, kind ledger.Kind) { g.unstored[kind] += sizeBytes }
+
+// Condemn adds a file to some garbage.
+func (s *Store) Condemn(g *Garbage, path string, sizeBytes int64, kind ledger.Kind) {
+	if s.HoldsFiles() {
+		g.paths = append(g.paths, path)
+	} else {
+		g.bytes[kind] += sizeBytes
+	}
+}
+
+// Delete removes the files of some garbage, the last one first, and leaves it empty.
+func (s *Store) Delete(g *Garbage) error {
+	paths := g.paths
+	for kind, bytes := range g.bytes {
+		s.storedBytes[kind] -= bytes
+		s.UncountUnstored(g.unstored[kind], ledger.Kind(kind))
+	}
+	*g = Garbage{}
+	slices.Reverse(paths)
+	return s.Remove(paths)
+}

@@ -1,0 +1,129 @@
+package delta
+
+import (
+	"slices"
+
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/table/layout"
+)
+
+// Commit implements [layout.Layout].
+func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
+	if err := t.validate(c); err != nil {
+		return err
+	}
+	tx, err := t.prepare(c)
+	if err != nil {
+		return err
+	}
+	tx.merged = task.Merged
+	t.chargeUpdate(task)
+	return t.publish(task, task.Piece(ledger.Commit), tx, t.describe(c, tx))
+}
+
+// validate follows ConflictChecker. A MERGE has read every file of its partitions, so it loses to
+// any commit that added or removed one there. OPTIMIZE loses only if one of its own inputs was
+// removed, which a new vector also does.
+func (t *Table) validate(c layout.Commit) error {
+	if err := t.Validate(c.Edit); err != nil || c.Base == t.Current() {
+		return err
+	}
+	lost := func(f *formats.File) bool {
+		if c.Compaction {
+			return !slices.Equal(c.Base.DeletesOf(f), t.Current().DeletesOf(f))
+		}
+		return t.Current().Differs(c.Base, f.Shard)
+	}
+	if slices.ContainsFunc(slices.Concat(c.Add, c.Remove, c.DependsOn), lost) {
+		return layout.ErrConflict
+	}
+	return nil
+}
+
+// publish writes the next version and what follows it. All of that is one worker's work.
+func (t *Table) publish(task *ledger.Task, work *ledger.Work, tx *transaction, op operation) error {
+	version, id, filesBefore := t.Current().Number, t.newUUID(), t.live.Len()
+	entry, sizeBytes := t.encode(tx, t.commitInfo(op, tx.at, id))
+	if err := t.put(logPath(version, commitEnding), entry, sizeBytes, task, work); err != nil {
+		return err
+	}
+	t.Append(tx.step, tx.at)
+	t.adopt(tx)
+	t.log = append(t.log, logged{version: version, at: tx.at, ingest: tx.ingest, sizeBytes: sizeBytes})
+	// Both writers list the log again for their next snapshot, and delta-rs reads its own entry.
+	work.Add(ledger.List(t.listed()))
+	if t.options.Writer == DeltaRS {
+		work.Add(read(sizeBytes, sizeBytes))
+	}
+	if t.options.Checksums {
+		t.checksumHasFiles = t.options.checksumLists(max(filesBefore, t.live.Len()))
+		if err := t.putChecksum(id, task, work); err != nil {
+			return err
+		}
+	}
+	if !t.options.checkpointDue(version) {
+		return nil
+	}
+	if err := t.checkpoint(task, work); err != nil {
+		return err
+	}
+	return t.cleanLog(work, tx.at)
+}
+
+// adopt makes the files of a logged transaction the table's.
+func (t *Table) adopt(tx *transaction) {
+	number := t.bury(tx)
+	for _, f := range tx.removes {
+		t.histograms.count(f, -1)
+	}
+	for _, f := range tx.Remove {
+		if f.Kind == formats.Data {
+			t.live.Delete(f.ID)
+		}
+	}
+	for _, f := range tx.adds {
+		if t.live.Set(f.file.ID, f); f.vector != nil {
+			f.buriedIn = number
+		}
+		t.histograms.count(f, 1)
+	}
+}
+
+func (t *Table) put(path string, text []byte, sizeBytes int64, task *ledger.Task, work *ledger.Work) error {
+	work.EncodeBytes += sizeBytes
+	return t.Put(path, text, sizeBytes, task, work)
+}
+
+// encode returns a log entry and its size. A simulated table gets only the size.
+func (t *Table) encode(tx *transaction, info object) (entry []byte, sizeBytes int64) {
+	entry = appendAction(nil, "commitInfo", info)
+	if t.Current().Number == 0 {
+		t.metaData.CreatedTime = millis(tx.at)
+		entry = appendAction(appendAction(entry, "metaData", t.metaData), "protocol", t.protocol)
+	}
+	if t.Simulated() {
+		return nil, int64(len(entry)) + t.actionsBytes(tx)
+	}
+	for _, f := range tx.adds {
+		entry = t.appendAdd(entry, f)
+	}
+	for _, f := range tx.changes {
+		entry = t.appendChange(entry, f)
+	}
+	for _, f := range tx.removes {
+		entry = t.appendRemove(entry, f, tx)
+	}
+	return entry, int64(len(entry))
+}
+
+// liveFiles lists the live files by partition, and then in the order of their first commit.
+func (t *Table) liveFiles() []*liveFile {
+	files := make([]*liveFile, 0, t.live.Len())
+	for _, shard := range t.Current().Shards() {
+		for _, f := range t.Current().Files(shard) {
+			files = append(files, t.live.Get(f.ID))
+		}
+	}
+	return files
+}

@@ -1,0 +1,149 @@
+package delta
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/table/layout"
+)
+
+// logged is what the writer remembers of one version in the log.
+type logged struct {
+	version   int64
+	at        time.Duration
+	sizeBytes int64
+	// ingest says that it is neither an OPTIMIZE nor part of a VACUUM.
+	ingest bool
+	// checksumBytes is zero if the table writes none.
+	checksumBytes int64
+	// checkpointBytes is zero if the version has no checkpoint. checkpointRawBytes is uncompressed.
+	checkpointBytes, checkpointRawBytes int64
+}
+
+// read is the work of fetching and decoding a file of the log.
+func read(sizeBytes, rawBytes int64) ledger.Work {
+	work := ledger.Get(sizeBytes)
+	work.DecodeBytes = rawBytes
+	return work
+}
+
+// segment lists the versions from the last checkpoint on (LogSegment).
+func (t *Table) segment() []logged {
+	from := max(len(t.log)-1, 0)
+	for from > 0 && t.log[from].checkpointBytes == 0 {
+		from--
+	}
+	return t.log[from:]
+}
+
+// logFiles counts the files of so many versions and checkpoints.
+func (t *Table) logFiles(versions, checkpoints int) int {
+	if t.options.Checksums {
+		return 2*versions + checkpoints
+	}
+	return versions + checkpoints
+}
+
+// listed counts the files that a listing from the last checkpoint on returns.
+func (t *Table) listed() int {
+	files := t.logFiles(len(t.segment()), 0)
+	if t.hintBytes > 0 {
+		files += 2 // the checkpoint and _last_checkpoint
+	}
+	if t.hasVacuumInfo {
+		files++
+	}
+	return files
+}
+
+// ChargePlanning implements [layout.Layout]. A log is not divided by partition.
+func (t *Table) ChargePlanning(task *ledger.Task, _ layout.Partitions) { t.ChargeOpening(task) }
+
+// ChargeOpening implements [layout.Layout]. Opening a table replays its log.
+func (t *Table) ChargeOpening(task *ledger.Task) {
+	work := task.Piece(ledger.Open)
+	if t.hintBytes > 0 {
+		work.Add(read(t.hintBytes, t.hintBytes))
+	} else {
+		work.Gets++
+	}
+	work.Add(ledger.List(t.listed()))
+	t.chargeReplay(task)
+}
+
+// ChargeChange implements [layout.Layout]. The reader needs the state before the commit, which it
+// takes from a checkpoint if it passes one, and otherwise from the commits that it passed over.
+func (t *Table) ChargeChange(task *ledger.Task) {
+	for i, v := range slices.Backward(t.log) {
+		switch earlier := i < len(t.log)-1; {
+		case earlier && v.checkpointBytes > 0:
+			task.Piece(ledger.Plan).Add(read(v.checkpointBytes, v.checkpointRawBytes))
+			return
+		case earlier && v.ingest:
+			return
+		}
+		task.Piece(ledger.Plan).Add(read(v.sizeBytes, v.sizeBytes))
+	}
+}
+
+func (t *Table) chargeReplay(task *ledger.Task) {
+	for _, v := range t.segment() {
+		if v.checkpointBytes > 0 {
+			task.Piece(ledger.Plan).Add(read(v.checkpointBytes, v.checkpointRawBytes))
+		} else {
+			task.Piece(ledger.Plan).Add(read(v.sizeBytes, v.sizeBytes))
+		}
+	}
+}
+
+// chargeUpdate charges what a writer that stays up between commits reads before the next one. It
+// looks for newer versions. delta-rs then has the state in memory, whereas Spark replays the log
+// for each snapshot (Snapshot.stateReconstruction) unless its last checksum listed the files.
+func (t *Table) chargeUpdate(task *ledger.Task) {
+	task.Piece(ledger.Open).Add(ledger.List(t.listed()))
+	if t.options.Writer == Spark && !t.checksumHasFiles {
+		t.chargeReplay(task)
+	}
+}
+
+// cleanLog follows MetadataCleanup, which runs after a checkpoint. The newest checkpoint that has
+// expired stays, with all that follows it, since later versions are built on it.
+func (t *Table) cleanLog(work *ledger.Work, now time.Duration) error {
+	if !t.options.CleanLog {
+		return nil
+	}
+	cutoff := now - t.options.LogRetention
+	if t.options.Writer == Spark && cutoff > 0 {
+		cutoff = cutoff.Truncate(24 * time.Hour) // the clock starts at midnight
+	}
+	keep := 0
+	for i := 0; i < len(t.log) && t.log[i].at <= cutoff; i++ {
+		if t.log[i].checkpointBytes > 0 {
+			keep = i
+		}
+	}
+	var expired store.Garbage
+	before := t.logCheckpoints
+	// The store deletes the last one first, and the log must never have a gap.
+	for _, v := range slices.Backward(t.log[:keep]) {
+		condemn := func(ending string, sizeBytes int64) {
+			if sizeBytes > 0 {
+				t.store.Condemn(&expired, logPath(v.version, ending), sizeBytes, ledger.Metadata)
+			}
+		}
+		if v.checkpointBytes > 0 {
+			t.logCheckpoints--
+		}
+		condemn(checkpointEnding, v.checkpointBytes)
+		condemn(checksumEnding, v.checksumBytes)
+		condemn(commitEnding, v.sizeBytes)
+	}
+	work.Add(ledger.List(t.logFiles(keep, before-t.logCheckpoints)))
+	t.log = t.log[keep:]
+	return t.store.Delete(&expired)
+}
+
+// Oldest implements [layout.Layout]. A version needs both its data files and its log.
+func (t *Table) Oldest() int64 { return max(t.History.Oldest(), t.log[0].version+1) }

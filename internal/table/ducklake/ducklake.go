@@ -1,0 +1,153 @@
+// Package ducklake is the layout and file encoding of DuckLake tables. [Table] keeps a SQLite
+// catalog of format 1.0, and [Open] reads any such catalog.
+//
+// The catalog is in memory while a table runs. Its bytes are an estimate from the rows that a commit
+// adds, since what a database writes for them is its own affair, and it takes no requests.
+package ducklake
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/plane"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/table/layout"
+)
+
+// CatalogName is the file of a catalog that lies in its own data path.
+const CatalogName = "catalog.sqlite"
+
+const schemaName, tableName = "main", "table"
+
+// About what a row takes in SQLite's pages, with its index entries.
+const (
+	snapshotBytes, dataFileBytes, columnBytes, deleteFileBytes = 130, 120, 50, 110
+	inlineRowBytes, inlinePositionBytes                        = 14, 14
+)
+
+// rowBytes is what the catalog's rows for a stored file take.
+func rowBytes(f *formats.File, columns int) int64 {
+	switch {
+	case f.Place == formats.InCatalog:
+		return 0
+	case f.Kind == formats.Data:
+		return dataFileBytes + int64(columns)*columnBytes
+	}
+	return deleteFileBytes
+}
+
+// Table implements [layout.Layout].
+type Table struct {
+	*layout.History
+	config   layout.Config
+	encoding plane.Encoding
+	// options are stored for other readers, and have no effect here.
+	options map[string]string
+	// catalog is nil in a simulated table, and before the first commit.
+	catalog   *catalog
+	nextRowID int64
+	// These are the last snapshots that deleted rows, and that compacted.
+	lastDelete, lastCompaction int64
+}
+
+// New starts an empty table.
+func New(config layout.Config, encoding plane.Encoding, options map[string]string) *Table {
+	t := &Table{History: layout.NewHistory(config, nil), config: config, encoding: encoding, options: options}
+	config.Store.Service = t
+	return t
+}
+
+func deletesRows(c layout.Commit) bool {
+	return !c.Compaction && (len(c.Remove) > 0 || slices.ContainsFunc(c.Add, func(f *formats.File) bool { return f.Kind != formats.Data }))
+}
+
+// Commit implements [layout.Layout]. A delete and a compaction conflict anywhere in the table.
+func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
+	if deletesRows(c) && t.lastCompaction > c.Base.Number || c.Compaction && t.lastDelete > c.Base.Number {
+		return layout.ErrConflict
+	}
+	if err := t.Validate(c.Edit); err != nil {
+		return err
+	}
+	number, nextRowID, add := t.Current().Number+1, t.nextRowID, make([]*formats.File, len(c.Add))
+	for i, given := range c.Add {
+		if given.Shard.Bucket != 0 || given.Kind != formats.Data && (given.Kind != formats.PositionDeletes || given.Target == 0) {
+			return errors.New("a DuckLake table takes only data files and the position deletes of one each, and has no buckets")
+		}
+		f := t.Take(given)
+		if add[i], f.MinSeq, f.MaxSeq = f, number, number; f.Kind == formats.Data {
+			f.FirstRowID, nextRowID = nextRowID, nextRowID+f.Rows
+		}
+		if f.Kind == formats.Data && f.Place == formats.InCatalog && !t.Simulated() {
+			unbound(f, len(t.config.Schema.Fields))
+		}
+	}
+	step, err := t.Prepare(add, c.Remove)
+	if err != nil {
+		return err
+	}
+	if !t.Simulated() {
+		if err := t.record(c, add, nextRowID); err != nil {
+			return err
+		}
+	}
+	t.Append(step, c.Time)
+	t.count(task, add, c.Remove)
+	if t.nextRowID = nextRowID; c.Compaction {
+		t.lastCompaction = number
+	} else if deletesRows(c) {
+		t.lastDelete = number
+	}
+	return nil
+}
+
+// noUpperBound, with an empty lower bound, stands for a column whose bounds are not known.
+const noUpperBound formats.Key = "\xff\xff\xff\xff\xff\xff\xff\xff"
+
+// unbound leaves a file without statistics.
+func unbound(f *formats.File, columns int) {
+	f.MinKey, f.MaxKey, f.Columns = "", noUpperBound, slices.Repeat([]formats.ColumnStats{{Max: noUpperBound}}, columns)
+}
+
+func (t *Table) count(task *ledger.Task, add, remove []*formats.File) {
+	total := func(files []*formats.File) (sizeBytes int64) {
+		for _, f := range files {
+			sizeBytes += rowBytes(f, len(t.config.Schema.Fields))
+		}
+		return sizeBytes
+	}
+	t.config.Store.CountUnstored(snapshotBytes+total(add), ledger.Metadata, task, task.Piece(ledger.Commit))
+	t.Unstored(snapshotBytes, total(remove))
+}
+
+// Expire implements [layout.Layout] as ducklake_expire_snapshots and ducklake_cleanup_old_files together.
+func (t *Table) Expire(_ *ledger.Task, now, retain time.Duration, pinned int64) error {
+	err := t.ExpireWhile(pinned, func(retained []layout.Retained) bool { return now-retained[0].Time >= retain })
+	if err != nil || t.catalog == nil {
+		return err
+	}
+	return t.catalog.expire(t.Oldest())
+}
+
+// ChargeOpening implements [layout.Layout].
+func (t *Table) ChargeOpening(task *ledger.Task) { chargeRows(task, snapshotBytes) }
+
+// ChargePlanning implements [layout.Layout].
+func (t *Table) ChargePlanning(task *ledger.Task, _ layout.Partitions) {
+	t.ChargeOpening(task)
+	chargeFiles(task, t.Current())
+}
+
+// ChargeChange implements [layout.Layout].
+func (t *Table) ChargeChange(task *ledger.Task) { chargeRows(task, snapshotBytes) }
+
+func chargeRows(task *ledger.Task, sizeBytes int64) {
+	task.Piece(ledger.Open).Add(ledger.Work{ReadBytes: sizeBytes, DecodeBytes: sizeBytes})
+}
+
+// chargeFiles is the query for a snapshot's files. The database itself compares their statistics.
+func chargeFiles(task *ledger.Task, s *layout.Snapshot) {
+	chargeRows(task, s.DataFiles*dataFileBytes+s.DeleteFiles*deleteFileBytes)
+}

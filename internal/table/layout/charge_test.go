@@ -1,0 +1,43 @@
+package layout_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/store"
+)
+
+func TestChargesAreThoseOfAFollowingReader(t *testing.T) {
+	for _, sys := range allSystems {
+		t.Run(sys.name, func(t *testing.T) {
+			d := newDriver(t, sys, shape{partitions: 4, buckets: 2, files: 2, busy: 1, tail: 1, share: 0.7, upkeep: 4, retain: time.Hour}, false)
+			var numbers []int64
+			var charges []ledger.Work
+			d.ingested = func() {
+				var task ledger.Task
+				d.ChargeChange(&task)
+				numbers, charges = append(numbers, d.Current().Number), append(charges, task.Total())
+			}
+			for range 35 {
+				d.step()
+			}
+			var charged, spent ledger.Task
+			d.ChargeOpening(&charged)
+			reader, err := sys.open(store.New(d.backend), &spent)
+			d.must(err)
+			if charged.Total() != spent.Total() {
+				t.Errorf("opening is charged %+v, and takes %+v", charged.Total(), spent.Total())
+			}
+			// The first change also finds the reader's place, and opening has read some of the last.
+			for i, number := range numbers[:25] {
+				want := spent.Total()
+				want.Add(charges[i])
+				_, err := reader.Change(number)
+				if d.must(err); i > 0 && spent.Total() != want {
+					t.Errorf("up to snapshot %d, charged %+v, and took %+v", number, want, spent.Total())
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,92 @@
+// Package layout holds a table's state. A layout, one for each protocol in the packages below,
+// turns an edit into the next snapshot or a conflict, and deletes replaced files when their
+// snapshots expire. This package has the parts that all protocols share.
+package layout
+
+import (
+	"errors"
+	"time"
+
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/workload/timeline"
+)
+
+// ErrConflict says that the table changed under an edit in a way that the protocol forbids.
+var ErrConflict = errors.New("commit conflict")
+
+// Commit is an edit on its way into a table.
+type Commit struct {
+	formats.Edit
+	// Base is the snapshot that the edit was made from.
+	Base *Snapshot
+	// Compaction says that the edit changes no row.
+	Compaction bool
+	// Time is the workload's time, which retention and timestamps follow.
+	Time time.Duration
+}
+
+// Config is what every layout is started with.
+type Config struct {
+	Store  *store.Store
+	Schema rows.Schema
+	// Location is the table's URI, without a final slash.
+	Location string
+	// Seed gives every name, id and UUID in the metadata.
+	Seed int64
+	// Describe is set when Store holds no files. Descriptors then come without Columns, and it
+	// works them out, for the few that a layout encodes to learn how large the others would be.
+	Describe func(*formats.File) []formats.ColumnStats
+	// Stamps is the one that the table's plane has.
+	Stamps *timeline.Stamps
+	// Borrows says that the data files are another layout's, so that this one never deletes them.
+	Borrows bool
+}
+
+// Layout is one table under one protocol. It keeps the table's state in memory, writes what the
+// protocol's own writer would write, and charges tasks for what that writer would read.
+type Layout interface {
+	Current() *Snapshot
+	// LiveBytes is the size of the data and delete files that the current snapshot refers to.
+	LiveBytes() int64
+	// InlinedBytes is the part of that which a catalog holds, and the store counts as metadata.
+	InlinedBytes() int64
+	// Commit makes the next snapshot, or returns ErrConflict and changes nothing. The first
+	// commit also creates the table, and makes a snapshot even if its edit is empty. A simulated
+	// table keeps the very descriptors that are added, and sets in them what a commit sets.
+	Commit(*ledger.Task, Commit) error
+	// Expire drops the snapshots that the protocol lets go at this time, but none from number
+	// pinned on, and deletes the files that only they refer to.
+	Expire(task *ledger.Task, now, retain time.Duration, pinned int64) error
+	// Oldest is the number of the oldest snapshot that can still be read.
+	Oldest() int64
+	// ChargePlanning charges a task, without reading anything, exactly what a new [Reader] would
+	// for the current snapshot.
+	ChargePlanning(*ledger.Task, Partitions)
+	// ChargeOpening charges the part of that which [Open] takes.
+	ChargeOpening(*ledger.Task)
+	// ChargeChange charges what [Reader.Change] of the current snapshot would add on a reader that
+	// is opened some commits later, and has read the changes before it but for those that changed
+	// no row. Its [ledger.Open] piece goes on where the reader's last one ended.
+	ChargeChange(*ledger.Task)
+}
+
+// Tagged is a Layout that keeps some snapshots readable past their expiry.
+type Tagged interface {
+	// Tags lists their numbers.
+	Tags() []int64
+}
+
+// Cataloged is a Layout whose metadata is in a database of its own.
+type Cataloged interface {
+	// Close lets go of the database. With keep, it first puts a copy into the store, uncounted.
+	Close(keep bool) error
+}
+
+// Logged is a Layout whose changes outlast their snapshots.
+type Logged interface {
+	// OldestChange is the first snapshot whose [Reader.Change] can still be read.
+	OldestChange() int64
+}

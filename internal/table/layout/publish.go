@@ -1,0 +1,46 @@
+package layout
+
+import (
+	"time"
+
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/storage/ledger"
+)
+
+// Published is a table that also describes its data files in a second protocol, after each commit.
+type Published struct {
+	Layout
+	// Copy must have been started with [Config.Borrows]. Expires says that its snapshots expire too.
+	Copy    Layout
+	Expires bool
+}
+
+// Commit implements Layout.
+func (p Published) Commit(task *ledger.Task, c Commit) error {
+	// A layout may keep the descriptors that it is given, and write to them.
+	edit := formats.Edit{Add: plainFiles(c.Add), Remove: plainFiles(c.Remove)}
+	if err := p.Layout.Commit(task, c); err != nil {
+		return err
+	}
+	c.Edit, c.Base = edit, p.Copy.Current()
+	return p.Copy.Commit(task, c)
+}
+
+// plainFiles copies descriptors without what only their own protocol knows, and leaves out empty files.
+func plainFiles(files []*formats.File) (plain []*formats.File) {
+	for _, f := range files {
+		if f.Kind == formats.Data && f.Rows > 0 {
+			f = new(*f)
+			f.Shard.Bucket, f.Level, plain = 0, 0, append(plain, f)
+		}
+	}
+	return plain
+}
+
+// Expire implements Layout.
+func (p Published) Expire(task *ledger.Task, now, retain time.Duration, pinned int64) error {
+	if err := p.Layout.Expire(task, now, retain, pinned); err != nil || !p.Expires {
+		return err
+	}
+	return p.Copy.Expire(task, now, retain, p.Copy.Current().Number)
+}

@@ -1,0 +1,60 @@
+package paimon
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/plane"
+	"github.com/wabench/wabench/internal/storage/parquetfile"
+	"github.com/wabench/wabench/internal/storage/rows"
+)
+
+// Field ids from SpecialFields.
+const (
+	firstKeyID = math.MaxInt32 / 2
+	sequenceID = math.MaxInt32 - 1
+	kindID     = math.MaxInt32 - 2
+)
+
+// Encoding describes Paimon's data files for a table: a copy of the key, the sequence number and
+// the kind of change, and then the table's columns. thin leaves out the copy (data-file.thin-mode).
+func Encoding(schema rows.Schema, parquet parquetfile.Options, thin bool) plane.Encoding {
+	parquet.Root = "paimon_schema"
+	e := plane.Encoding{Data: plane.FileFormat{Options: parquet}, Rolling: plane.Rolling{Buffered: true}, Path: filePath}
+	add := func(f rows.Field, source int) {
+		e.Data.Fields, e.Sources = append(e.Data.Fields, f), append(e.Sources, source)
+	}
+	if key := schema.Fields[rows.KeyColumn]; !thin {
+		add(rows.Field{Name: "_KEY_" + key.Name, Type: key.Type, ID: firstKeyID}, plane.KeyCopy)
+	}
+	add(rows.Field{Name: "_SEQUENCE_NUMBER", Type: rows.BigInt, ID: sequenceID}, plane.Sequence)
+	add(rows.Field{Name: "_VALUE_KIND", Type: rows.TinyInt, ID: kindID}, plane.RowKind)
+	for i, f := range schema.Fields {
+		f.ID = int32(i)
+		add(f, i)
+	}
+	e.Changelog, e.VectorRuns, e.NarrowVectors = new(e.Data), true, true
+	return e
+}
+
+// filePath follows DataFilePathFactory and IndexPathFactory.
+func filePath(n plane.Name) string {
+	name, prefix := n.UUID+"-"+strconv.Itoa(n.Count), "/data-"
+	switch n.Kind {
+	case formats.Vector, formats.Index:
+		return indexFolder + "/index-" + name
+	case formats.Changelog:
+		prefix = "/changelog-"
+	}
+	return n.InPartition("bucket-" + strconv.Itoa(n.Shard.Bucket) + prefix + name + ".parquet")
+}
+
+// PackVectors is a [plane.Encoding.PackVectors]: a version, and then the vectors.
+func PackVectors(vectors []plane.Vector) (file []byte, offsets []int64) {
+	file = []byte{1}
+	for _, v := range vectors {
+		offsets, file = append(offsets, int64(len(file))), append(file, v.Blob...)
+	}
+	return file, offsets
+}

@@ -1,0 +1,163 @@
+package cohorts
+
+import (
+	"math"
+	"time"
+
+	"github.com/wabench/wabench/internal/workload/locality"
+)
+
+// step is a part of a batch over which a locality is taken to move steadily. Its inserts are in
+// the census already.
+type step struct {
+	fromMicros, toMicros int64
+	// The rows from age firstNew on are its own.
+	firstNew, inserts float64
+	// live counts the rows before its deletes.
+	live, deletes float64
+}
+
+// chances cuts the census where a locality needs it, and gives each cell's chance of being drawn.
+func (s *Stream) chances(l locality.Locality, st step) []float64 {
+	c := &s.census
+	// A new row is there for half of the step, on average.
+	present := func(band int) float64 {
+		if c.ages[band] >= st.firstNew {
+			return 0.5
+		}
+		return 1
+	}
+	var aimed func(band, tier int) float64
+	share := l.Share
+	switch swept := st.deletes * share; {
+	case l.Zipf > 0:
+		weights := c.zipfWeights(l.Zipf, st.live)
+		share, aimed = 1, func(band, tier int) float64 { return weights[tier] * present(band) }
+	case !l.HasWindow():
+	case l.Order == locality.NewestFirst:
+		aimed = s.recent(l, st)
+	case l.Order == locality.OldestFirst:
+		edge := s.oldestEdge(l, st.live)
+		reach := max(edge, c.ageAt(s.rankOf(edge)+swept))
+		c.cutAge(edge)
+		c.cutAge(reach)
+		aimed = func(band, _ int) float64 { return inFront(c.ages[band], edge, reach) * present(band) }
+	default:
+		edge, reach := c.tierAt(s.windowRows(l, st.live)), c.tierAt(s.windowRows(l, st.live)+swept)
+		c.cutTier(edge)
+		c.cutTier(reach)
+		aimed = func(band, tier int) float64 { return inFront(c.tiers[tier], edge, reach) * present(band) }
+	}
+	chances := make([]float64, len(c.cells))
+	if aimed == nil || !c.spread(chances, share, aimed) {
+		share = 0
+	}
+	c.spread(chances, 1-share, func(band, _ int) float64 { return present(band) })
+	return chances
+}
+
+// inFront weighs a row against a window that deletes push from one edge on to a further one.
+func inFront(at, edge, reach float64) float64 {
+	switch {
+	case at < edge:
+		return 1
+	case at < reach:
+		return 0.5
+	}
+	return 0
+}
+
+// spread adds a total chance to the cells, by their live rows and a weight for each row. It
+// reports whether any row has weight.
+func (c *census) spread(chances []float64, total float64, weight func(band, tier int) float64) bool {
+	var sum float64
+	weights := make([]float64, len(c.cells))
+	for i, t := range c.cells {
+		weights[i] = t.live() * weight(i/c.tierCount(), i%c.tierCount())
+		sum += weights[i]
+	}
+	for i := 0; sum > 0 && i < len(weights); i++ {
+		chances[i] += total * weights[i] / sum
+	}
+	return sum > 0
+}
+
+// windowRows is the size of a window. For one of age, it is what was inserted in as long.
+func (s *Stream) windowRows(l locality.Locality, live float64) float64 {
+	return l.WindowRows(live, func(end locality.Order, age time.Duration) float64 {
+		if end == locality.OldestFirst {
+			return s.AgeAt(s.log[0].micros + age.Microseconds())
+		}
+		return s.Inserted() - s.AgeAt(s.now().micros-age.Microseconds())
+	})
+}
+
+func (s *Stream) oldestEdge(l locality.Locality, live float64) float64 {
+	c := &s.census
+	if l.Window.Age == 0 {
+		return c.ageAt(s.windowRows(l, live))
+	}
+	return max(math.Round(s.AgeAt(s.MicrosAt(c.ageAt(0.5))+l.Window.Age.Microseconds())), c.ageAt(1))
+}
+
+// recent weighs a row by how much of the step it spends in the window, whose old end moves at a
+// steady pace: forwards with inserts and time, and backwards as deletes empty it.
+func (s *Stream) recent(l locality.Locality, st step) func(band, tier int) float64 {
+	c := &s.census
+	before, swept := st.live-st.inserts, st.deletes*l.Share
+	var start, end float64
+	if age := l.Window.Age.Microseconds(); age > 0 {
+		start = min(s.AgeAt(st.fromMicros-age), c.ageAt(before-1))
+		end = min(s.AgeAt(st.toMicros-age), c.ageAt(st.live-swept-1))
+	} else {
+		start = c.ageAt(before - s.windowRows(l, before))
+		end = c.ageAt(st.live - swept - s.windowRows(l, st.live-st.deletes))
+	}
+	c.cutAge(start)
+	c.cutAge(end)
+	if end > st.firstNew {
+		// The old rows leave at very different times, and how many are hit is not linear in that.
+		c.cutAge(start + (st.firstNew-start)/3)
+		c.cutAge(st.firstNew - (st.firstNew-start)/3)
+	}
+	return func(band, _ int) float64 {
+		age := (c.ages[band] + c.ages[band+1]) / 2
+		enters, leaves := 0.0, 1.0
+		switch {
+		case age < min(start, end):
+			return 0
+		case age < end:
+			leaves = (age - start) / (end - start)
+		case age < start:
+			enters = (start - age) / (start - end)
+		}
+		if age > st.firstNew {
+			enters = max(enters, (age-st.firstNew)/st.inserts)
+		}
+		return max(leaves-enters, 0)
+	}
+}
+
+// zipfWeights cuts a tier for each doubling of rank, and gives the weight of one row in each tier.
+func (c *census) zipfWeights(z locality.Zipf, live float64) []float64 {
+	var edges []float64
+	for rank, last := 1.0, c.tierAt(0); rank < live; rank *= 2 {
+		// Round edges stay where they are while the table grows, so that files share them.
+		edge := c.tierAt(rank)
+		if unit := math.Exp2(math.Floor(math.Log2(edge - last))); unit > 0 {
+			edges = append(edges, math.Round(edge/unit)*unit)
+		}
+		last = edge
+	}
+	for _, edge := range edges {
+		c.cutTier(edge)
+	}
+	weights, rank := make([]float64, c.tierCount()), 0.0
+	for tier := range weights {
+		if rows := c.tierLive(tier); rank+rows > rank {
+			weights[tier] = (z.Weight(rank+rows) - z.Weight(rank)) / rows
+			rank += rows
+		}
+	}
+	return weights
+}

@@ -1,0 +1,91 @@
+package agreement
+
+import (
+	"flag"
+	"math"
+	"testing"
+
+	"github.com/wabench/wabench/internal/stats/spread"
+	"github.com/wabench/wabench/scenarios"
+)
+
+var whole = flag.Bool("whole", false, "compare on every scenario, and rewrite the tables of docs/fidelity.md")
+
+var headline = []string{"write_amp", "read_amp", "space_amp_mean"}
+
+// A simulation aims to be near in nine scenarios of ten, and never far.
+const near, far = 0.10, 0.25
+
+// The model was made by studying the first random trials. The unseen ones follow them, and only test it.
+const randomTrials, unseenTrials = 50, 20
+
+// outcome is one trial both ways.
+type outcome struct {
+	trial
+	real, simulated figures
+}
+
+func (tr trial) compare(t *testing.T) outcome { return outcome{tr, tr.real(t), tr.measure(t, true)} }
+
+// gap is how far the simulated mean is from the real one, as a share of that. noise is how much of
+// that the seeds alone could explain.
+func (o outcome) gap(label, metric string) (gap, noise float64, ok bool) {
+	if len(o.real[label][metric]) == 0 || len(o.simulated[label][metric]) == 0 {
+		return 0, 0, false
+	}
+	want, got := spread.Of(o.real[label][metric]), spread.Of(o.simulated[label][metric])
+	return got.Mean/want.Mean - 1, math.Hypot(want.Margin, got.Margin) / want.Mean, want.Mean != 0
+}
+
+// small returns a trial of a few seconds, with one system of each strategy and one of each layout.
+func small(t *testing.T, table, phase string) trial {
+	s, err := scenarios.Parse("small.toml", []byte("[table]\nrows = 5000\nfile_size = \"48 KB\"\n"+table+
+		"\n[[phases]]\ncommits = 12\n"+phase+"\n[[reads]]\nkind = \"scan\"\nevery = \"5 min\"\n"+
+		"[maintenance]\ncompact_every = \"7 min\"\n[environment]\nwriters = 1\n"+entry("hudi-mor")))
+	if err == nil {
+		s, err = s.Select([]string{"paimon", "lsm-leveled", "iceberg-cow", "iceberg-mor", "iceberg-eq", "delta-dv", "paimon-dv", "hudi-mor", "ducklake", "fluss"})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return trial{Scenario: s}
+}
+
+func TestSimulationIsNearOnAFewScenarios(t *testing.T) {
+	for name, keys := range map[string][2]string{
+		"recent": {"", `batch = 200
+			mix = { insert = 20, update = 75, delete = 5 }
+			locality = { kind = "recent", window = "10%" }`},
+		"zipf": {`keys = "uuid"`, `batch = 300
+			locality = { kind = "zipf", s = 1.1 }`},
+		// Compaction joins sorted files with ones in arrival order, and keys are much of a row.
+		"narrow": {`keys = "random"
+			columns = [{ name = "seen", type = "timestamp" }, { name = "count", type = "int" }]`, `batch = 20
+			[[phases]]
+			commits = 24
+			batch = 20`},
+		"purge": {"partitions = 2", `batch = 250
+			mix = { insert = 1, delete = 4 }
+			locality = { kind = "oldest", window = 50 }`},
+	} {
+		t.Run(name, func(t *testing.T) { small(t, keys[0], keys[1]).wantWithin(t, near) })
+	}
+}
+
+// The row is in the same file, and at the same key, in every commit.
+func TestASingleHotRowStaysInItsPlace(t *testing.T) {
+	small(t, `keys = "uuid"`, `batch = 40
+		mix = { update = 1 }
+		locality = { kind = "hot", keys = 1, share = "100%" }`).wantWithin(t, far)
+}
+
+func (tr trial) wantWithin(t *testing.T, most float64) {
+	o := tr.compare(t)
+	for label := range o.real {
+		for _, metric := range headline {
+			if gap, _, ok := o.gap(label, metric); !ok || math.Abs(gap) > most {
+				t.Errorf("%s: %s is %v simulated, and %v on real rows", label, metric, o.simulated[label][metric], o.real[label][metric])
+			}
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package fidelity
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wabench/wabench/internal/command/validate"
+	"github.com/wabench/wabench/internal/compare/accuracy"
+	"github.com/wabench/wabench/scenarios"
+	"github.com/wabench/wabench/simulator"
+)
+
+const (
+	// heldOut was chosen after the modelling, which has not been changed for it.
+	heldOut = "unseen"
+	// timedScenario is large enough for its times to mean something.
+	timedScenario = "speeds"
+)
+
+var (
+	counted      = []string{"uniform", "recent", "skewed", "partitioned", "row-groups", "options", heldOut}
+	allScenarios = append(counted, timedScenario)
+)
+
+// comparison is the lab of today beside the recorded engines, in one scenario.
+type comparison struct {
+	name        string
+	pairs       []accuracy.Pair
+	recordings  map[string]recording
+	environment scenarios.Environment
+	steps       map[string][]validate.Timing
+}
+
+func compare(t *testing.T, name string, wanted func(system string) bool) comparison {
+	t.Helper()
+	s, c, length := load(t, name), comparison{name: name, recordings: map[string]recording{}}, 0
+	s.Systems = slices.DeleteFunc(s.Systems, func(system scenarios.System) bool { return !wanted(system.Use) })
+	for _, system := range s.Systems {
+		var r recording
+		data, err := os.ReadFile(recordingPath(name, system.Label))
+		if err == nil {
+			err = json.Unmarshal(data, &r)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.recordings[system.Label], length = r, max(length, r.WarehouseLength)
+	}
+	v, err := validate.New(t.Context(), s, validate.Options{Strict: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	outcome, err := v.Alone(t.Context(), ("file:///" + strings.Repeat("warehouse/of/the/real/tables/", 9))[:length])
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.steps, c.environment = outcome.Steps, s.Environment
+	for _, lab := range outcome.Result.Runs {
+		r := c.recordings[lab.Label]
+		differs := func(metric string) bool { return r.Metrics[metric] != lab.Metrics[metric] }
+		// The engines were given files that the lab had cut by size.
+		resized := math.Abs(r.Metrics["row_bytes"]/lab.Metrics["row_bytes"]-1) > 0.002
+		if r.Engine != lab.Validated || differs("changes") || differs("live_rows") || resized {
+			t.Fatalf("%s was recorded with another workload or release (%s); run `make fidelity`", lab.Label, r.Engine)
+		}
+		c.pairs = append(c.pairs, accuracy.Pair{Lab: lab, Real: simulator.SystemRun{Metrics: r.Metrics}})
+	}
+	return c
+}
+
+var barred = []string{"rows_written", "bytes_data", "bytes_deletes", "bytes_metadata"}
+
+// published holds the misses that docs/fidelity.md explains, each with the gap that it may not pass.
+var published = map[string]float64{
+	"uniform iceberg-mor rows_written": 0.12, "uniform iceberg-mor bytes_data": 0.12,
+	"uniform iceberg-dv rows_written": 0.12, "uniform iceberg-dv bytes_data": 0.12,
+	"recent delta-rs bytes_data":         0.11,
+	"row-groups iceberg-dv rows_written": 0.14, "row-groups iceberg-dv bytes_data": 0.14,
+	"unseen iceberg-dv rows_written": 0.28, "unseen iceberg-dv bytes_data": 0.27,
+	"unseen delta-rs bytes_metadata": 0.5,
+}
+
+func (c comparison) check(t *testing.T) {
+	for _, p := range c.pairs {
+		for _, metric := range append([]string{"bytes_changelog", "bytes_index"}, barred...) {
+			name, gap, limit := fmt.Sprint(c.name, " ", p.Lab.Label, " ", metric), math.Abs(p.Gap(metric)), p.Bar(metric)
+			if known, ok := published[name]; ok && gap <= limit {
+				t.Errorf("%s is no miss any more", name)
+			} else if gap > max(limit, known) {
+				t.Errorf("%s: the lab has %.0f and the engine %.0f, %+.1f%%", name, p.Lab.Metrics[metric], p.Real.Metrics[metric], 100*p.Gap(metric))
+			}
+		}
+	}
+	if ranking := accuracy.Rank(c.pairs, "write_amp", "write_amp"); len(ranking.Swapped) > 0 || ranking.Compared == 0 {
+		t.Errorf("of %d pairs, the lab ranks these the wrong way round in write_amp: %v", ranking.Compared, ranking.Swapped)
+	}
+}
+
+func everySystem(string) bool { return true }
+
+// Copy-on-write would take most of the time, so here each such system has one scenario. TestTables has all.
+func TestLabAgainstRecordedEngines(t *testing.T) {
+	scenarioOf := map[string]string{"iceberg-cow": "partitioned", "delta-cow": "recent", "delta-rs": "partitioned", "hudi-cow": "options"}
+	if testing.Short() {
+		t.Skip("writes about 30 M rows")
+	}
+	for _, name := range counted {
+		t.Run(name, func(t *testing.T) {
+			compare(t, name, func(system string) bool { return scenarioOf[system] == "" || scenarioOf[system] == name }).check(t)
+		})
+	}
+}
