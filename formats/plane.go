@@ -121,23 +121,21 @@ type Output struct {
 	// does. Exact goes by the size that the file would really have, tested every 1,000 rows.
 	RollBytes int64
 	Exact     bool
-	// Tasks, unless zero, deals the rows of data files to that many tasks by a hash of the key and
-	// sorts those of each, as a join in Spark does. Each task writes files of its own, unless
-	// Gathered sends their rows through one writer, a task after the other.
-	Tasks    int
-	Gathered bool
+	// FromJoin says that the rows come out of a MERGE's join, which an engine may shuffle into
+	// tasks that each write files of their own.
+	FromJoin bool
 	// Clustering, unless nil, cuts the rows into Ranges of equal length, each with files of its own.
 	Clustering *Clustering
 	Ranges     int
 	// FirstSeq numbers [Source.Changes] in arrival order, in a format that numbers rows, and dates
 	// new positions in one that dates them.
 	FirstSeq int64
-	// Spreads puts each further file into the next bucket.
-	Spreads bool
+	// BucketPerFile puts each further file into the next bucket.
+	BucketPerFile bool
 	// KeepEmpty writes a data file even if there are no rows.
 	KeepEmpty bool
-	// Before makes a changelog or a log put the old row ahead of each update.
-	Before bool
+	// EmitUpdateBefore makes a changelog or a log put the old row ahead of each update.
+	EmitUpdateBefore bool
 	// KeepTombstones writes deletes as tombstones instead of leaving them out.
 	KeepTombstones bool
 	// PerTarget makes [Plane.Mark] write one position delete file for each data file.

@@ -83,7 +83,7 @@ func seriesColumns(r *simulator.Result) []string {
 	for _, run := range r.Runs {
 		levels = append(levels, run.Series)
 	}
-	add(slices.Concat(metrics.Levels, metrics.Totals), levels)
+	add(slices.Concat(metrics.Gauges, metrics.Totals), levels)
 	for _, read := range readNames(r) {
 		var sets []seriesSet
 		for _, run := range r.Runs {

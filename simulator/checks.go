@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
+	"github.com/wabench/wabench/internal/sim"
 	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/internal/stats/spread"
 	"github.com/wabench/wabench/internal/text/suggest"
@@ -102,13 +104,9 @@ func (l *Lab) entryLabelled(label string) (entry, error) {
 // hasMetric reports whether a metric can apply to a system at all.
 func (l *Lab) hasMetric(e entry, name string) bool {
 	if name == "read_amp" {
-		return l.firstScan() >= 0
+		return sim.FirstScan(l.scenario) >= 0
 	}
-	return e.parts.HasLevels || !slices.Contains(lsmLevels, strings.TrimSuffix(strings.TrimSuffix(name, "_max"), "_mean"))
-}
-
-func (l *Lab) firstScan() int {
-	return slices.IndexFunc(l.scenario.Reads, func(r scenarios.Read) bool { return r.Kind == "scan" })
+	return e.parts.HasLevels || !slices.Contains([]string{"l0_files", "sorted_runs"}, strings.TrimSuffix(strings.TrimSuffix(name, "_max"), "_mean"))
 }
 
 func parseExpect(expect string, known []metrics.Metric) (check, error) {
@@ -153,7 +151,7 @@ func parseLimit(text, unit string) (float64, error) {
 		return d.Seconds(), err
 	case metrics.Millis:
 		d, err := units.Duration(text)
-		return millis(d), err
+		return float64(d) / float64(time.Millisecond), err
 	case metrics.Dollars:
 		return units.Number(strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(text), "$"), "usd"))
 	case metrics.Ratio:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/internal/plane/sizing"
+	"github.com/wabench/wabench/internal/sim/queue"
 	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
@@ -48,13 +49,12 @@ func (l *Lab) Forecast(ctx context.Context) (Forecast, error) {
 		}
 		f.DiskBytes, total = max(f.DiskBytes, int64(diskBytes)), total+seconds*float64(max(l.options.Seeds, 1))
 	}
-	f.Duration = time.Duration(min(total, never.Seconds()/2) * float64(time.Second))
+	f.Duration = time.Duration(min(total, queue.Never.Seconds()/2) * float64(time.Second))
 	return f, nil
 }
 
 func (l *Lab) forecast(ctx context.Context) (diskBytes, seconds float64, err error) {
 	lab, scale := *l, 1.0
-	lab.options.Simulate, lab.options.Progress, lab.checks = true, nil, nil
 	if all := l.timeline.Commits; len(all) > forecastCommits {
 		start := *l.timeline
 		start.Commits, start.End = all[:forecastCommits], all[forecastCommits-1].Time
@@ -62,26 +62,26 @@ func (l *Lab) forecast(ctx context.Context) (diskBytes, seconds float64, err err
 		scale = max(float64(len(all))/forecastCommits, l.plannedChanges()/lab.plannedChanges())
 	}
 	small := lab.options.references.sample(lab.table, lab.scenario.Phases, sizing.SampleRows(lab.table, 0))
-	result, tables, err := lab.simulate(ctx, small())
-	if err != nil {
+	simulation := lab.onCounts(small())
+	if err := simulation.Drive(ctx); err != nil {
 		return 0, 0, err
 	}
 	var shared, timed float64
-	for i, t := range tables {
+	for _, t := range simulation.Tables {
 		// Storage goes on growing as it did in the second half.
-		run := result.Runs[i]
+		run := t.Report()
 		stored := run.Series["stored_bytes"]
 		growth := 2 * (slices.Max(stored[len(stored)/2:]) - slices.Max(stored[:len(stored)/2+1]))
 		diskBytes += run.Metrics["stored_bytes_max"] + (scale-1)*max(growth, 0)
 		// The table is read twice at the end, to check it as it is and as it was.
-		check := ledger.Work{DecodeBytes: 2 * t.account.load.EncodeBytes}
-		shared += labSeconds(t.account.load) + scale*labSeconds(t.account.total.work) + labSeconds(check)
-		for j, read := range t.reads {
-			if timed += labSeconds(read.total.work); l.scenario.Reads[j].Every > 0 {
-				timed += (scale - 1) * labSeconds(read.total.work)
+		check := ledger.Work{DecodeBytes: 2 * run.Load.EncodeBytes}
+		shared += labSeconds(run.Load) + scale*labSeconds(run.Work) + labSeconds(check)
+		for j, read := range run.Reads {
+			if timed += labSeconds(read.Work); l.scenario.Reads[j].Every > 0 {
+				timed += (scale - 1) * labSeconds(read.Work)
 			}
 		}
 	}
 	// Each read runs once beside the others, and once alone.
-	return diskBytes, (shared+timed)/float64(min(runtime.GOMAXPROCS(0), 2*len(tables))) + timed, nil
+	return diskBytes, (shared+timed)/float64(min(runtime.GOMAXPROCS(0), 2*len(l.entries))) + timed, nil
 }

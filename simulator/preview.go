@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/wabench/wabench/internal/sim/queue"
 	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/internal/text/version"
 	"github.com/wabench/wabench/scenarios"
@@ -38,14 +39,23 @@ func (l *Lab) Preview() *Result {
 		r.Runs = append(r.Runs, SystemRun{
 			System: e.system.Name, Label: e.Label, Follows: e.system.Follows, Validated: e.system.ValidatedAs(e.parts), Seed: l.scenario.Seed,
 			Point: map[string]any{}, Options: maps.Clone(e.parts.Options), Series: map[string]Series{}, Reads: []ReadRun{},
-			RetainSeconds: newUpkeep(l, e).retainSeconds(),
+			RetainSeconds: l.retainSeconds(e),
 			Metrics: map[string]float64{
-				"changes": l.plannedChanges(), "commits": float64(len(l.timeline.Join(e.CommitEvery))), "row_bytes": l.sizes.RowBytes,
+				"changes": l.plannedChanges(), "commits": float64(l.timeline.CommitsAt(e.CommitEvery)), "row_bytes": l.sizes.RowBytes,
 				"load_rows": float64(l.table.Rows),
 			},
 		})
 	}
 	return r
+}
+
+// retainSeconds is a system's retention as the run ends, or nil if there is none.
+func (l *Lab) retainSeconds(e entry) *float64 {
+	retain := e.placed().Calendar(l.spec()).Retain(l.timeline.End)
+	if retain == queue.Never {
+		return nil
+	}
+	return new(retain.Seconds())
 }
 
 // shownScenario is the scenario without the values of options that the lab knows nothing about.

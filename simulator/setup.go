@@ -103,8 +103,11 @@ func (l *Lab) addSystem(known []systems.System, index string, given scenarios.Sy
 		ignored = append(ignored, s.Errorf(at("options", p.Option), "%s", p.Message))
 	}
 	own := given.Maintenance
-	if parts.Timing != systems.Scheduled && (own.CompactEvery != nil || own.Concurrent != nil) {
-		ignored = append(ignored, s.Errorf(at("maintenance"), "%s compacts beside its writer, so its compact_every and concurrent have no effect", system.Name))
+	if !parts.CompactsOnSchedule() && own.CompactEvery != nil {
+		ignored = append(ignored, s.Errorf(at("maintenance"), "%s has no scheduled compaction, so its compact_every has no effect", system.Name))
+	}
+	if !parts.CompactsOnSchedule() && parts.ExpiresItself && own.Concurrent != nil {
+		ignored = append(ignored, s.Errorf(at("maintenance"), "%s has no scheduled maintenance, so its concurrent has no effect", system.Name))
 	}
 	if parts.ExpiresItself && own.ExpireEvery != nil {
 		ignored = append(ignored, s.Errorf(at("maintenance"), "%s expires snapshots at every commit, so its expire_every has no effect", system.Name))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/wabench/wabench/internal/sim"
 	"github.com/wabench/wabench/internal/sim/runtrace"
 	"github.com/wabench/wabench/internal/storage/scratch"
 	"github.com/wabench/wabench/internal/storage/store"
@@ -28,10 +29,7 @@ func (l *Lab) Run(ctx context.Context) (result *Result, err error) {
 		return l.study.run(ctx)
 	}
 	if l.options.Simulate {
-		return l.orAbandon(ctx, func(l *Lab) (*Result, error) {
-			result, _, err := l.simulate(ctx, l.sample())
-			return result, err
-		})
+		return l.orAbandon(ctx, func(l *Lab) (*Result, error) { return l.drive(ctx, l.onCounts(l.sample())) })
 	}
 	root, keep := l.options.Store, l.options.Keep
 	temporary := root == ""
@@ -49,7 +47,7 @@ func (l *Lab) Run(ctx context.Context) (result *Result, err error) {
 			err = errors.Join(err, place.Release())
 		}
 	}()
-	var tables []*table
+	var systems []sim.System
 	var guards []*store.Guard
 	for _, e := range l.entries {
 		location := store.Join(root, e.Label)
@@ -62,15 +60,17 @@ func (l *Lab) Run(ctx context.Context) (result *Result, err error) {
 		}
 		guard := store.NewGuard(place.Backend)
 		places, guards = append(places, place), append(guards, guard)
-		t, err := l.tableAt(ctx, e, guard, location, keep)
+		system, err := l.systemAt(ctx, e, guard, location, keep)
 		if err != nil {
 			return nil, err
 		}
-		tables = append(tables, t)
+		systems = append(systems, system)
 	}
 	result, err = l.orAbandon(ctx, func(l *Lab) (*Result, error) {
-		result, err := l.run(ctx, tables)
-		return result, errors.Join(err, closeAll(tables, keep))
+		run, stop := l.onRows(ctx, systems)
+		defer stop()
+		result, err := l.drive(ctx, run)
+		return result, errors.Join(err, closeAll(run.Tables, keep))
 	})
 	for i, guard := range guards {
 		if guard.Shut(); keep || temporary {
@@ -83,29 +83,25 @@ func (l *Lab) Run(ctx context.Context) (result *Result, err error) {
 	return result, err
 }
 
-func closeAll(tables []*table, keep bool) (err error) {
+func closeAll(tables []*sim.Table, keep bool) (err error) {
 	for _, t := range tables {
-		if cataloged, ok := t.layout.(layout.Cataloged); ok {
+		if cataloged, ok := t.Layout.(layout.Cataloged); ok {
 			err = errors.Join(err, cataloged.Close(keep))
 		}
 	}
 	return err
 }
 
-func (l *Lab) tableAt(ctx context.Context, e entry, backend store.Backend, place string, keep bool) (_ *table, err error) {
-	location := logicalLocation
+func (l *Lab) systemAt(ctx context.Context, e entry, backend store.Backend, place string, keep bool) (system sim.System, err error) {
+	system = e.placed()
+	system.Backend = backend
 	if keep {
-		if location, err = store.URI(place); err != nil {
-			return nil, err
-		}
+		system.Location, err = store.URI(place)
 	}
-	var took func(runtrace.Step) error
-	if trace := runtrace.From(ctx); trace != nil {
-		location, took = trace(runtrace.Table{Label: e.Label, System: e.system, Parts: e.parts, Schema: l.schema})
+	if trace := runtrace.From(ctx); trace != nil && err == nil {
+		system.Location, system.Trace = trace(runtrace.Table{Label: e.Label, System: e.system, Parts: e.parts, Schema: l.schema})
 	}
-	t := newTable(l, e, backend, location)
-	t.took = took
-	return t, nil
+	return system, err
 }
 
 func checkStore(options Options) error {

@@ -6,34 +6,11 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/storage/rowsize"
 	"github.com/wabench/wabench/internal/text/suggest"
 	"github.com/wabench/wabench/internal/workload/replay"
-	"github.com/wabench/wabench/internal/workload/timeline"
 	"github.com/wabench/wabench/scenarios"
-	"github.com/wabench/wabench/workloads"
 )
-
-// stream is where real rows come from: a seed, or a user's files.
-type stream interface {
-	Load() rows.Changes
-	Next(timeline.Commit) (workloads.Batch, error)
-	Queries(read scenarios.Read, index, round int) []rows.Query
-}
-
-type seeded struct{ *workloads.Stream }
-
-func (s seeded) Next(c timeline.Commit) (workloads.Batch, error) { return s.Stream.Next(c), nil }
-
-// startStream returns one that lasts until it is stopped.
-func (l *Lab) startStream(ctx context.Context) (_ stream, stop func()) {
-	if l.trace == nil {
-		return seeded{workloads.NewStream(l.table, l.scenario.Phases, l.scenario.Seed)}, func() {}
-	}
-	s := l.trace.Start(ctx, l.scenario.Seed)
-	return s, s.Close
-}
 
 // readTrace takes the table and the commits from a scenario's files.
 func (l *Lab) readTrace() (err error) {

@@ -120,9 +120,9 @@ func listOptions(w io.Writer, of []systems.System) error {
 
 func listMetrics(w io.Writer, _ []systems.System) error {
 	fmt.Fprintln(w, "METRIC\tUNIT\tBASIS\tDEFINITION")
-	for _, m := range slices.Concat(metrics.Totals, metrics.Levels, metrics.PerRead, metrics.Inspected) {
+	for _, m := range slices.Concat(metrics.Totals, metrics.Gauges, metrics.PerRead, metrics.Inspected) {
 		name := m.Name
-		if slices.Contains(metrics.Levels, m) {
+		if slices.Contains(metrics.Gauges, m) {
 			name += " *"
 		} else if slices.Contains(metrics.Inspected, m) {
 			name += " +"

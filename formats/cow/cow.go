@@ -3,9 +3,6 @@
 package cow
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/formats/internal/flat"
 )
@@ -14,9 +11,6 @@ import (
 type Strategy struct {
 	// TargetFileBytes is the size at which rows roll into another file.
 	TargetFileBytes int64
-	// Tasks and Gathered say how the MERGE's join cuts its output: see [formats.Output].
-	Tasks    int
-	Gathered bool
 	// ChangeFeed also writes the old and new rows of a commit that changes any, as a changelog.
 	ChangeFeed bool
 }
@@ -30,28 +24,12 @@ func (s Strategy) Load(p formats.Plane, load formats.Changes) (formats.Edit, err
 // stream that is cut anew, so rows that changed and rows that never will end up in the same files.
 func (s Strategy) Ingest(p formats.Plane, snap formats.Snapshot, batch formats.Changes) (formats.Edit, error) {
 	return flat.Merge(p, snap, batch, true, s.ChangeFeed, func(found flat.Found, edit *formats.Edit) error {
-		if s.Tasks == 0 {
-			newestFirst(found.Hits, snap.Files(found.Shard))
-		}
 		source := formats.Source{Splits: make([]formats.Split, len(found.Hits)), Hits: found.Hits, Changes: found.Missed}
 		for i, hit := range found.Hits {
 			source.Splits[i], edit.Remove = flat.Split(snap, hit.File), append(edit.Remove, hit.File)
 		}
-		return flat.Write(p, source, formats.Output{Shard: found.Shard, RollBytes: s.TargetFileBytes, Tasks: s.Tasks, Gathered: s.Gathered}, edit)
+		return flat.Write(p, source, formats.Output{Shard: found.Shard, RollBytes: s.TargetFileBytes, FromJoin: true}, edit)
 	})
-}
-
-// newestFirst puts hits in the order in which a log is replayed, which a scan follows: the newest
-// commit first, and each commit's files as they were written. A gap in the IDs parts two commits.
-func newestFirst(hits []formats.Hit, files []*formats.File) {
-	commits, commit := make(map[formats.FileID]int, len(files)), 0
-	for i, f := range files {
-		if i > 0 && f.ID != files[i-1].ID+1 {
-			commit++
-		}
-		commits[f.ID] = commit
-	}
-	slices.SortStableFunc(hits, func(a, b formats.Hit) int { return cmp.Compare(commits[b.File.ID], commits[a.File.ID]) })
 }
 
 // Splits reads each data file by itself.

@@ -11,9 +11,6 @@ import (
 type Strategy struct {
 	// TargetFileBytes is the size at which new rows roll into another file.
 	TargetFileBytes int64
-	// Tasks and Gathered say how the MERGE's join cuts its output: see [formats.Output].
-	Tasks    int
-	Gathered bool
 	// ChangeFeed also writes the old and new rows of a commit that changes any, as a changelog.
 	ChangeFeed bool
 }
@@ -25,7 +22,7 @@ func (s Strategy) Load(p formats.Plane, load formats.Changes) (formats.Edit, err
 
 // Ingest finds the old rows, marks them in their files' vectors, and appends the new ones.
 func (s Strategy) Ingest(p formats.Plane, snap formats.Snapshot, batch formats.Changes) (formats.Edit, error) {
-	data := formats.Output{RollBytes: s.TargetFileBytes, Tasks: s.Tasks, Gathered: s.Gathered}
+	data := formats.Output{RollBytes: s.TargetFileBytes, FromJoin: true}
 	return flat.MarkAndAppend(p, snap, batch, formats.Output{Kind: formats.Vector, PerTarget: true}, data, s.ChangeFeed)
 }
 

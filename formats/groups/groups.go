@@ -44,7 +44,7 @@ func (s Strategy) Load(p formats.Plane, load formats.Changes) (formats.Edit, err
 	return flat.ByPart(p, load, max(s.BucketCount, 1), func(part formats.Part, edit *formats.Edit) error {
 		out := formats.Output{Shard: part.Shard}
 		if s.BucketCount == 0 {
-			out.RollBytes, out.Exact, out.Spreads = s.TargetFileBytes, true, true
+			out.RollBytes, out.Exact, out.BucketPerFile = s.TargetFileBytes, true, true
 		}
 		return flat.Write(p, formats.Source{Changes: part.Changes}, out, edit)
 	})
@@ -150,7 +150,7 @@ func (s Strategy) intoPartition(p formats.Plane, snap formats.Snapshot, part for
 	}
 	for assigned < all && err == nil {
 		before := len(edit.Add)
-		out := formats.Output{Shard: next, RollBytes: s.TargetFileBytes, Spreads: true}
+		out := formats.Output{Shard: next, RollBytes: s.TargetFileBytes, BucketPerFile: true}
 		err = flat.Write(p, formats.Source{Changes: take(max(s.TargetFileBytes/rowBytes, 1))}, out, edit)
 		next.Bucket += len(edit.Add) - before
 	}

@@ -55,7 +55,7 @@ func (t *task) compare(newer []*formats.File, older []formats.Split, how formats
 		found, err = t.plane.Locate(changes, older, how)
 	}
 	if err == nil && logs {
-		out := formats.Output{Kind: formats.Changelog, Shard: t.out.Shard, RollBytes: t.out.RollBytes, Before: true}
+		out := formats.Output{Kind: formats.Changelog, Shard: t.out.Shard, RollBytes: t.out.RollBytes, EmitUpdateBefore: true}
 		err = write(t.plane, formats.Source{Hits: found.Hits, Changes: found.Rows}, out, &t.edit)
 	}
 	if err != nil {

@@ -53,7 +53,7 @@ func (t Tiered) Ingest(plane formats.Plane, snap formats.Snapshot, batch formats
 			found, err = plane.Locate(found.Rows, []formats.Split{store}, formats.Probe{By: formats.Known, HasRows: true})
 		}
 		if err == nil {
-			out := formats.Output{Kind: formats.Log, Place: formats.OnServer, Shard: shard, FirstSeq: nextSeq(snap.Files(shard)), Before: t.LogsBefore}
+			out := formats.Output{Kind: formats.Log, Place: formats.OnServer, Shard: shard, FirstSeq: nextSeq(snap.Files(shard)), EmitUpdateBefore: t.LogsBefore}
 			err = write(plane, formats.Source{Hits: found.Hits, Changes: found.Rows}, out, &edit)
 		}
 	}

@@ -26,7 +26,7 @@ func (s Position) Load(p formats.Plane, load formats.Changes) (formats.Edit, err
 // Ingest finds the old rows, writes their positions, and appends the new rows.
 func (s Position) Ingest(p formats.Plane, snap formats.Snapshot, batch formats.Changes) (formats.Edit, error) {
 	marks := formats.Output{Kind: formats.PositionDeletes, PerTarget: !s.PerPartition, RollBytes: s.DeleteFileBytes}
-	return flat.MarkAndAppend(p, snap, batch, marks, formats.Output{RollBytes: s.TargetFileBytes}, false)
+	return flat.MarkAndAppend(p, snap, batch, marks, formats.Output{RollBytes: s.TargetFileBytes, FromJoin: true}, false)
 }
 
 // Splits reads each data file with its delete files.

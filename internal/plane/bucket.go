@@ -2,7 +2,6 @@ package plane
 
 import (
 	"encoding/binary"
-	"math"
 
 	"github.com/twmb/murmur3"
 
@@ -13,9 +12,7 @@ import (
 // the key as a BinaryRow. Systems without buckets use it to spread keys over their writers.
 type Bucketer struct {
 	Buckets int
-	// OfText takes Java's hash of the key's text instead, as Hudi's bucket index does.
-	OfText bool
-	row    []byte
+	row     []byte
 }
 
 const (
@@ -26,14 +23,6 @@ const (
 
 // Bucket returns the bucket of key i.
 func (b *Bucketer) Bucket(keys *rows.Column, i int) int {
-	if b.OfText {
-		var hash int32
-		b.row = AppendKeyText(b.row[:0], keys, i)
-		for _, c := range b.row {
-			hash = 31*hash + int32(c)
-		}
-		return int((31+hash)&math.MaxInt32) % b.Buckets // the hash of a list of one
-	}
 	remainder := int(b.Hash(keys, i)) % b.Buckets
 	return max(remainder, -remainder)
 }
@@ -55,9 +44,17 @@ func (b *Bucketer) Hash(keys *rows.Column, i int) int32 {
 	return int32(murmur3.SeedSum32(hashSeed, b.row))
 }
 
-// Task says which of a Spark shuffle's tasks gets key i (HashPartitioning). Spark hashes the last
+// BucketOf returns the format's way to give key i of a column its bucket. It is not safe for concurrent use.
+func (e *Encoding) BucketOf(buckets int) func(keys *rows.Column, i int) int {
+	if e.Bucket == nil {
+		return (&Bucketer{Buckets: buckets}).Bucket
+	}
+	return func(keys *rows.Column, i int) int { return e.Bucket(keys, i, buckets) }
+}
+
+// ShuffleTask says which of a Spark shuffle's tasks gets key i (HashPartitioning). Spark hashes the last
 // bytes of a string in its own way if they do not fill a word. Such keys go to other tasks here, as evenly.
-func Task(keys *rows.Column, i, tasks int) int {
+func ShuffleTask(keys *rows.Column, i, tasks int) int {
 	var word [wordBytes]byte
 	key := word[:]
 	if keys.Type == rows.String {

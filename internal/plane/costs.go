@@ -37,13 +37,5 @@ func LedgerKind(f *formats.File) ledger.Kind {
 	}
 }
 
-// CountRows books a new file's rows, if it counts as data.
-func CountRows(task *ledger.Task, f *formats.File) {
-	if LedgerKind(f) == ledger.Data {
-		task.DataFiles++
-		task.DataRows += f.Rows
-	}
-}
-
 // HashBytes is what a key takes in the index of a dynamic bucket.
 const HashBytes = 4

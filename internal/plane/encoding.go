@@ -1,5 +1,6 @@
-// Package plane holds what every implementation of [formats.Plane] works from: a system's file
-// encoding, the hash that spreads keys over buckets, and the planning of a query.
+// Package plane holds what the two planes below it share: a format's file encoding, an engine's
+// habits in writing, the dispatch of a strategy's calls, the naming and charging of new files, and
+// the planning of a query. A plane reports work to a ledger, and an engine turns that into time.
 package plane
 
 import (
@@ -42,43 +43,45 @@ const (
 	KindDelete = 3
 )
 
-// Encoding is how a system stores rows and deletes.
+// Encoding is how a format stores rows and deletes. What a format lacks is nil.
 type Encoding struct {
 	Data FileFormat
 	// Sources says, for each field of Data, which of the table's or the above columns it holds.
 	// It may leave out the partition column, whose value then comes from the file's shard.
 	Sources []int
-	Rolling Rolling
-	// RewriteCodec, unless empty, is the codec of the data files that compaction writes.
-	RewriteCodec string
-	// Changelog is nil if there is none. Unless Data has a RowKind, it has a further string that says
-	// what happened to the row: "insert", "update_preimage", "update_postimage" or "delete".
+	// Unless Data has a RowKind, Changelog has a further string that says what happened to the
+	// row: "insert", "update_preimage", "update_postimage" or "delete".
 	Changelog *FileFormat
 	// Log is nil where logs are written as changelogs are.
 	Log *LogFormat
-	// The table's merge rule does not apply to rows that are complete: all with WholeRows, and with
-	// WholeAbove0 those above level 0.
-	WholeRows, WholeAbove0 bool
-	// Bloom is the filter in each data file's footer, or nil.
-	Bloom *Bloom
-	// NoStatistics says that the metadata has no bounds to prune files by.
-	NoStatistics bool
-	// InlineRowBytes and InlinePositionBytes are what one takes in the catalog.
-	InlineRowBytes, InlinePositionBytes int64
-	// Positions has the fields path and position, and Equality the key. Each is nil, like
-	// PackVectors, in a format that has no such files.
-	Positions, Equality *FileFormat
-	// DatedPositions, unless nil, is for a file that carries older positions. Its third field says
-	// which commit deleted each.
-	DatedPositions *FileFormat
-	// PackVectors puts vectors into one stored file, and says where each starts.
-	PackVectors func([]Vector) (file []byte, offsets []int64)
-	// VectorRuns says that the writer looks for runs in a vector. Iceberg's does, and Delta's does not.
-	VectorRuns bool
-	// NarrowVectors says that a vector is a 32-bit bitmap, as in Paimon.
-	NarrowVectors bool
+	// Positions has the fields path and position, and Equality the key. PositionsWithSnapshotID is
+	// for a file that carries older positions. Its third field says which commit deleted each.
+	Positions, PositionsWithSnapshotID, Equality *FileFormat
+	Vectors                                      *VectorFormat
 	// Path names a new file, relative to the table's location.
 	Path func(Name) string
+
+	// The table's merge rule has been applied already to all stored rows with RowsAreMerged, and
+	// with MergedAboveL0 to those above level 0.
+	RowsAreMerged, MergedAboveL0 bool
+	// NoStatistics says that the metadata has no bounds to prune files by.
+	NoStatistics bool
+
+	// Bucket returns the bucket of key i. Nil is [Bucketer.Bucket].
+	Bucket func(keys *rows.Column, i, buckets int) int
+	// FalseHit is the chance that the key filter in the footer of a file of so many rows admits any
+	// of some keys that it lacks.
+	FalseHit func(fileRows int64, keys float64) float64
+	// InlineBytes is what some rows or positions take in the catalog.
+	InlineBytes func(kind formats.Kind, count int64) int64
+}
+
+// VectorFormat stores deletion vectors.
+type VectorFormat struct {
+	// Pack puts vectors into one stored file, and says where each starts.
+	Pack func([]Vector) (file []byte, offsets []int64)
+	// Runs says that the writer looks for runs of positions, and Narrow that the bitmap has 32 bits.
+	Runs, Narrow bool
 }
 
 // FileColumn says where in a data file a column of the table or the format is, or gives -1. The
@@ -118,23 +121,15 @@ type LogFormat struct {
 // fields of that kind of file.
 type Inlined []rows.Column
 
-// InlineBytes is the size of a file in the catalog.
-func (e *Encoding) InlineBytes(f *formats.File) int64 {
-	if f.Kind == formats.Data {
-		return f.Rows * e.InlineRowBytes
-	}
-	return f.Rows * e.InlinePositionBytes
-}
-
 // HasRowKinds reports whether the data files can hold tombstones.
 func (e *Encoding) HasRowKinds() bool { return slices.Contains(e.Sources, RowKind) }
 
 // Combines reports whether merging a split applies the table's merge rule.
 func (e *Encoding) Combines(schema rows.Schema, split *formats.Split) bool {
 	whole := func(run []*formats.File) bool {
-		return e.WholeAbove0 && slices.ContainsFunc(run, func(f *formats.File) bool { return f.Level > 0 })
+		return e.MergedAboveL0 && slices.ContainsFunc(run, func(f *formats.File) bool { return f.Level > 0 })
 	}
-	return schema.Merge != nil && !e.WholeRows && !slices.ContainsFunc(split.Runs, whole)
+	return schema.Merge != nil && !e.RowsAreMerged && !slices.ContainsFunc(split.Runs, whole)
 }
 
 // IsStamped reports whether rows and names hold the time of their write.

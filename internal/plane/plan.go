@@ -101,7 +101,7 @@ func (e *Encoding) lookupShards(schema rows.Schema, strategy formats.Strategy, s
 		} else {
 			key.AppendInt(key.Type.Value(q.Where.Min))
 		}
-		bucket = (&Bucketer{Buckets: buckets, OfText: e.IsStamped()}).Bucket(&key, 0)
+		bucket = e.BucketOf(buckets)(&key, 0)
 	}
 	return slices.DeleteFunc(slices.Clone(shards), func(s formats.Shard) bool {
 		return s.Partition != q.Partition || buckets > 0 && s.Bucket != bucket

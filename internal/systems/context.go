@@ -11,10 +11,10 @@ import (
 
 // Context is what the rest of a scenario tells a system.
 type Context struct {
-	Schema   rows.Schema
-	Table    scenarios.Table
-	RowBytes float64
-	Writers  int
+	Schema      rows.Schema
+	Table       scenarios.Table
+	RowBytes    float64
+	Environment scenarios.Environment
 	// TraceKeyBytes is what one of a trace's keys takes once sorted and compressed, or zero without a trace.
 	TraceKeyBytes int64
 	// OnS3 says that the environment stands for S3, where some engines behave differently.
@@ -31,10 +31,10 @@ type Context struct {
 func NewContext(s *scenarios.Scenario, entry scenarios.System, commits *timeline.Timeline) Context {
 	return Context{
 		Table:       s.Table,
-		Writers:     s.Environment.Writers,
+		Environment: s.Environment,
 		OnS3:        s.Environment.Profile != "local",
 		Follows:     slices.ContainsFunc(s.Reads, func(r scenarios.Read) bool { return r.Kind == "incremental" }),
 		Retain:      *s.MaintenanceOf(entry).Retain,
-		CommitEvery: commits.End / time.Duration(max(len(commits.Join(entry.CommitEvery)), 1)),
+		CommitEvery: commits.End / time.Duration(max(commits.CommitsAt(entry.CommitEvery), 1)),
 	}
 }

@@ -1,6 +1,7 @@
 package systems
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/formats/cow"
 	"github.com/wabench/wabench/formats/dv"
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/systems/compact"
 	"github.com/wabench/wabench/internal/table/delta"
 	"github.com/wabench/wabench/internal/table/layout"
@@ -63,7 +65,7 @@ func buildDelta(s *settings, p *Parts, o delta.Options) {
 		o.Properties = map[string]string{deltaFileSize: strconv.FormatInt(s.Table.FileSizeBytes, 10)}
 	}
 	p.NewLayout = func(c layout.Config) layout.Layout { return delta.New(c, o) }
-	p.Open, p.Encoding, p.Timing = delta.Open, delta.Encoding(s.Schema, o), Scheduled
+	p.Open, p.Encoding = delta.Open, delta.Encoding(s.Schema, o)
 	deltaRetention.apply(s, p)
 }
 
@@ -102,7 +104,6 @@ func sparkDeltaFormat(vectors bool) component {
 // sparkMerge is a MERGE on Spark, with OPTIMIZE as its maintenance.
 func sparkMerge(vectors bool) component {
 	options := []Option{
-		tasksOption,
 		{Name: "lab.fileSize", Default: "128 MB", kind: size(1), cutsFiles: true, inherit: sharedFileSize, Doc: "Where files roll, since Spark has no target size; follows table.file_size"},
 		{Name: sparkDelta + "optimize.maxFileSize", Default: "1 GB", kind: size(1), cutsFiles: true, inherit: sharedFileSize, Doc: "Input of one file that OPTIMIZE writes; follows table.file_size"},
 		{Name: sparkDelta + "optimize.minFileSize", Default: "1 GB", kind: size(0), inherit: sharedFileSize, Doc: "OPTIMIZE takes files smaller than this; follows table.file_size"},
@@ -125,27 +126,26 @@ func sparkMerge(vectors bool) component {
 	}
 	return component{options: options, build: func(s *settings, p *Parts) {
 		fileBytes, feed := get[int64](s, "lab.fileSize"), get[bool](s, "delta.enableChangeDataFeed")
-		tasks, gathered := joinTasks(s, p)
-		if p.Strategy = (cow.Strategy{TargetFileBytes: fileBytes, Tasks: tasks, Gathered: gathered, ChangeFeed: feed}); vectors {
-			p.Strategy = dv.Strategy{TargetFileBytes: fileBytes, Tasks: tasks, Gathered: gathered, ChangeFeed: feed}
+		p.Strategy = cow.Strategy{TargetFileBytes: fileBytes, ChangeFeed: feed}
+		if vectors {
+			p.Strategy = dv.Strategy{TargetFileBytes: fileBytes, ChangeFeed: feed}
 		}
-		p.Encoding.Rolling.RowBytes = s.RowBytes // spark.sql.files.maxRecordsPerFile
 		if _, given := s.given["lab.fileSize"]; !given && s.Table.FileSizeBytes == 0 {
 			p.Notes = append(p.Notes, "lab.fileSize = "+p.Options["lab.fileSize"]+" is the lab's choice; a Spark MERGE into Delta has no target file size")
 		}
 		ratio := get[float64](s, sparkDelta+"optimize.maxDeletedRowsRatio")
-		p.Compactor = compact.Optimize{
+		optimize := compact.Optimize{
 			MinFileBytes:    get[int64](s, sparkDelta+"optimize.minFileSize"),
 			MaxFileBytes:    get[int64](s, sparkDelta+"optimize.maxFileSize"),
 			MaxDeletedRatio: ratio, Purge: vectors && get[bool](s, "lab.purge"),
 		}
-		clusterDelta(s, p)
+		p.compactBy(engine.Scheduled(cmp.Or[formats.Compactor](clusterDelta(s), optimize)))
 		if get[bool](s, sparkDelta+"autoCompact.enabled") {
-			p.Rounds = []Round{{EveryCommits: 1, Compactor: compact.Optimize{
+			p.compactBy(engine.AfterCommits(compact.Optimize{
 				MinFileBytes:    get[int64](s, sparkDelta+"autoCompact.minFileSize"),
 				MaxFileBytes:    get[int64](s, sparkDelta+"autoCompact.maxFileSize"),
 				MaxDeletedRatio: ratio, MinSmallFiles: get[int](s, sparkDelta+"autoCompact.minNumFiles"),
-			}}}
+			}, 1, engine.InlineAfterCommit))
 		}
 	}}
 }
@@ -153,7 +153,8 @@ func sparkMerge(vectors bool) component {
 // liquidCubeBytes is the default of optimize.clustering.mergeStrategy.minCubeSize.threshold.
 const liquidCubeBytes = 100 << 30
 
-func clusterDelta(s *settings, p *Parts) {
+// clusterDelta is nil for a table that is not clustered.
+func clusterDelta(s *settings) formats.Compactor {
 	c := compact.Cluster{FileBytes: get[int64](s, optimizeMaxSize)}
 	zOrder, liquid := get[string](s, "lab.zorderBy"), get[string](s, "lab.clusterBy")
 	switch {
@@ -163,11 +164,12 @@ func clusterDelta(s *settings, p *Parts) {
 		s.fail("lab.clusterBy", "a table with CLUSTER BY has no partitions")
 	case liquid != "":
 		c.Clustering, c.CubeBytes = clustering(s, "lab.clusterBy", liquid, formats.Hilbert, false), liquidCubeBytes
-		p.Compactor = c
+		return c
 	case zOrder != "":
 		c.Clustering = clustering(s, "lab.zorderBy", zOrder, formats.ZOrder, false)
-		p.Compactor = c
+		return c
 	}
+	return nil
 }
 
 // shareOrZero is a kind of float64 from 0 to 1.
@@ -181,12 +183,7 @@ var deltaRSFormat = component{
 	follows:  deltaFollows(false),
 	upstream: slices.Concat(upstreamNames("delta"), upstreamNames("delta-rs")),
 	build: func(s *settings, p *Parts) {
-		o := delta.Options{Writer: delta.DeltaRS, Codec: codec(s, "compression"), LogVacuum: true}
-		// Without WriterProperties, optimize compresses with zstd where writes use snappy.
-		if _, given := s.given["compression"]; !given && sharedCodec(s) == "" {
-			o.RewriteCodec = "zstd"
-		}
-		buildDelta(s, p, o)
+		buildDelta(s, p, delta.Options{Writer: delta.DeltaRS, Codec: codec(s, "compression"), LogVacuum: true})
 	},
 }
 
@@ -198,6 +195,6 @@ var deltaRSMerge = component{
 	},
 	build: func(s *settings, p *Parts) {
 		p.Strategy = cow.Strategy{TargetFileBytes: get[int64](s, "delta.targetFileSize"), ChangeFeed: get[bool](s, "delta.enableChangeDataFeed")}
-		p.Compactor = compact.Neighbours{TargetFileBytes: get[int64](s, "target_size")}
+		p.compactBy(engine.Scheduled(compact.Neighbours{TargetFileBytes: get[int64](s, "target_size")}))
 	},
 }

@@ -13,7 +13,7 @@ func buildDeltaSystem(name, codec string, options map[string]string) (*Parts, []
 	system, _ := Find(All, name)
 	return system.Build(Context{
 		Schema: rows.Schema{Fields: []rows.Field{{Name: "id"}}},
-		Table:  scenarios.Table{Codec: codec, FileSizeBytes: 1 << 20}, Retain: -1, Writers: 4,
+		Table:  scenarios.Table{Codec: codec, FileSizeBytes: 1 << 20}, Retain: -1, Environment: scenarios.Environment{Writers: 4},
 	}, options)
 }
 

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/wabench/wabench/formats/mor"
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/systems/compact"
 	"github.com/wabench/wabench/internal/table/ducklake"
 	"github.com/wabench/wabench/internal/table/layout"
@@ -25,7 +26,7 @@ var duckFormat = component{
 	build: func(s *settings, p *Parts) {
 		encoding := ducklake.Encoding(s.Schema, codec(s, "parquet_compression"), int64(get[int](s, "parquet_row_group_size")), textBytes(s))
 		p.NewLayout = func(c layout.Config) layout.Layout { return ducklake.New(c, encoding, duckOptions(s)) }
-		p.Open, p.Encoding, p.Timing = ducklake.Open, encoding, Scheduled
+		p.Open, p.Encoding = ducklake.Open, encoding
 		p.Notes = append(p.Notes, "the catalog's bytes are an estimate, and take no requests")
 		duckRetention.apply(s, p)
 	},
@@ -50,6 +51,6 @@ var duckMerge = component{
 	build: func(s *settings, p *Parts) {
 		fileBytes := get[int64](s, "target_file_size")
 		p.Strategy = mor.Inlining{TargetFileBytes: fileBytes, InlineRows: int64(get[int](s, "data_inlining_row_limit"))}
-		p.Compactor = compact.Checkpoint{TargetFileBytes: fileBytes, DeleteThreshold: get[float64](s, "rewrite_delete_threshold")}
+		p.compactBy(engine.Scheduled(compact.Checkpoint{TargetFileBytes: fileBytes, DeleteThreshold: get[float64](s, "rewrite_delete_threshold")}))
 	},
 }

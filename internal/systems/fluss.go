@@ -7,6 +7,7 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/formats/lsm"
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/plane"
 	"github.com/wabench/wabench/internal/storage/parquetfile"
 	"github.com/wabench/wabench/internal/table/fluss"
@@ -40,9 +41,16 @@ var flussFormat = component{
 		}
 		p.NewLayout = func(c layout.Config) layout.Layout { return fluss.New(c, options) }
 		p.Open, p.Encoding = fluss.Open, fluss.Encoding(paimon.Encoding(s.Schema, parquetfile.Options{Codec: compression}, false))
-		p.HasLevels, p.Concurrent, p.Timing = true, true, Scheduled
+		p.HasLevels, p.ExpiresConcurrently, s.usualCompaction = true, true, besideTiering
 		flussRetention.apply(s, p)
 	},
+}
+
+// besideTiering is a scheduled compaction of the lake, which the servers never wait for.
+func besideTiering(c formats.Compactor) engine.Compaction {
+	job := engine.Scheduled(c)
+	job.Wait = engine.Async
+	return job
 }
 
 const flussStore, flussCompacts = "kv.rocksdb.", "table.datalake.auto-compaction"
@@ -81,17 +89,19 @@ var flussTiers = component{
 			memtableRows *= 2 // a log has two rows for an update
 		}
 		freshness := get[time.Duration](s, "table.datalake.freshness")
-		p.LogsBefore, p.Rounds = before, []Round{
-			{Every: freshness, Writer: GoesOn, Logs: true, Compactor: lsm.Flush{TargetFileBytes: lake.TargetFileBytes, LogsInput: true}},
-			{Every: get[time.Duration](s, "kv.snapshot.interval"), Writer: GoesOn, Compactor: lsm.Flush{Into: formats.OnServer}},
-			{EveryCommits: 1, Writer: GoesOn, Compactor: lsm.Flush{Into: formats.OnServer, MinRows: memtableRows}},
-			{EveryCommits: 1, Writer: GoesOn, Compactor: lsm.In(formats.OnServer, store)},
+		if !get[bool](s, flussCompacts) {
+			full := lake
+			full.Full = true
+			p.compactBy(besideTiering(lsm.In(formats.InStore, full)))
 		}
+		tiering := engine.Periodic(lsm.Flush{TargetFileBytes: lake.TargetFileBytes, LogsInput: true}, freshness)
+		tiering.CompletesChangelog, p.LogsBefore = true, before
+		p.compactBy(tiering,
+			engine.Periodic(lsm.Flush{Into: formats.OnServer}, get[time.Duration](s, "kv.snapshot.interval")),
+			engine.AfterCommits(lsm.Flush{Into: formats.OnServer, MinRows: memtableRows}, 1, engine.Async),
+			engine.AfterCommits(lsm.In(formats.OnServer, store), 1, engine.Async))
 		if get[bool](s, flussCompacts) {
-			p.Rounds = append(p.Rounds, Round{Every: freshness, Writer: GoesOn, Compactor: lsm.In(formats.InStore, lake)})
-		} else {
-			lake.Full = true
-			p.Compactor = lsm.In(formats.InStore, lake)
+			p.compactBy(engine.Periodic(lsm.In(formats.InStore, lake), freshness))
 		}
 		if _, given := s.given["bucket.num"]; !given {
 			p.Notes = append(p.Notes, "bucket.num = "+strconv.Itoa(n)+" is the lab's choice")

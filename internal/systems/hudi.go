@@ -9,7 +9,7 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/formats/groups"
-	"github.com/wabench/wabench/internal/plane"
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/storage/parquetfile"
 	"github.com/wabench/wabench/internal/table/hudi"
 	"github.com/wabench/wabench/internal/table/layout"
@@ -101,9 +101,9 @@ func buildHudi(s *settings, p *Parts, mergeOnRead bool) {
 	if get[bool](s, hudiCleans) {
 		options.CommitsRetained = get[int](s, hudiRetained)
 	}
-	var bloom *plane.Bloom
+	var bloom *hudi.Bloom
 	if get[bool](s, "hoodie.parquet.bloom.filter.enabled") || index == "bloom" {
-		bloom = &plane.Bloom{
+		bloom = &hudi.Bloom{
 			Entries: int64(get[int](s, "hoodie.index.bloom.num_entries")), ErrorRate: get[float64](s, "hoodie.index.bloom.fpp"),
 			MaxEntries: int64(get[int](s, "hoodie.bloom.index.filter.dynamic.max.entries")),
 		}
@@ -118,7 +118,7 @@ func buildHudi(s *settings, p *Parts, mergeOnRead bool) {
 	}
 	p.NewLayout = func(c layout.Config) layout.Layout { return hudi.New(c, options) }
 	p.Open, p.Encoding = hudi.Open, hudi.Encoding(s.Schema, parquetfile.Options{Codec: codec(s, hudiCodec), RowGroupBytes: get[int64](s, "hoodie.parquet.block.size")}, bloom)
-	p.ExpiresItself, p.Timing = true, WithCommits
+	p.ExpiresItself, s.usualCompaction = true, engine.InWriter
 	// The cleaner counts commits, so this is only what that comes to.
 	p.Retain = new(scenarios.Never)
 	if options.CommitsRetained > 0 {
@@ -161,10 +161,10 @@ func hudiUpsert(mergeOnRead bool) component {
 		}
 		strategy.SmallCandidates = get[int](s, "hoodie.merge.small.file.group.candidates.limit")
 		if get[bool](s, hudiInline) {
-			p.Rounds = []Round{{Compactor: groups.Compactor{}, EveryCommits: get[int](s, hudiEvery)}}
+			p.compactBy(engine.AfterCommits(groups.Compactor{}, get[int](s, hudiEvery), engine.InlineAfterCommit))
 		}
 		if get[string](s, hudiQuery) == "read_optimized" {
-			p.Whole, strategy.ReadOptimized, p.Unvalidated = strategy, true, "read-optimized queries are not replayed"
+			p.FreshStrategy, strategy.ReadOptimized, p.Unvalidated = strategy, true, "read-optimized queries are not replayed"
 			p.Notes = append(p.Notes, "reads skip the logs, and freshness counts how stale that leaves them")
 		}
 		p.Strategy = strategy

@@ -12,6 +12,7 @@ import (
 	"github.com/wabench/wabench/formats/cow"
 	"github.com/wabench/wabench/formats/dv"
 	"github.com/wabench/wabench/formats/mor"
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/storage/parquetfile"
 	"github.com/wabench/wabench/internal/systems/compact"
 	"github.com/wabench/wabench/internal/table/iceberg"
@@ -48,7 +49,7 @@ func icebergTable(version int) component {
 		build: func(s *settings, p *Parts) {
 			// A built-in system's writer replaces this table with its own; a plug-in keeps it.
 			icebergWriter{version: version}.table(s, p)
-			p.Open, p.Timing = iceberg.Open, Scheduled
+			p.Open = iceberg.Open
 			icebergRetention.apply(s, p)
 		},
 	}
@@ -113,10 +114,8 @@ func (w icebergWriter) properties(s *settings) map[string]string {
 var (
 	copyOnWrite = icebergWriter{
 		version: 2, mode: "copy-on-write",
-		options: []Option{tasksOption},
-		strategy: func(s *settings, p *Parts, target int64) formats.Strategy {
-			tasks, gathered := joinTasks(s, p)
-			return cow.Strategy{TargetFileBytes: target, Tasks: tasks, Gathered: gathered}
+		strategy: func(_ *settings, target int64) formats.Strategy {
+			return cow.Strategy{TargetFileBytes: target}
 		},
 	}.component()
 
@@ -126,7 +125,7 @@ var (
 			{Name: "write.delete.granularity", Default: "file", kind: choice("file", "partition"), Doc: "What one delete file covers; the default is Spark's"},
 			{Name: "write.delete.target-file-size-bytes", Default: "64 MB", kind: size(1), Doc: "Where delete files roll"},
 		},
-		strategy: func(s *settings, _ *Parts, target int64) formats.Strategy {
+		strategy: func(s *settings, target int64) formats.Strategy {
 			return mor.Position{
 				TargetFileBytes: target,
 				DeleteFileBytes: get[int64](s, "write.delete.target-file-size-bytes"),
@@ -137,14 +136,14 @@ var (
 
 	equalityDeletes = icebergWriter{
 		version: 2, mode: "merge-on-read", upsert: true, deleteFileThreshold: 5,
-		strategy: func(s *settings, _ *Parts, target int64) formats.Strategy {
-			return mor.Equality{TargetFileBytes: target, Writers: s.Writers, ReadsFirst: s.Schema.Merge != nil}
+		strategy: func(s *settings, target int64) formats.Strategy {
+			return mor.Equality{TargetFileBytes: target, Writers: s.Environment.Writers, ReadsFirst: s.Schema.Merge != nil}
 		},
 	}.component()
 
 	deletionVectors = icebergWriter{
 		version: 3, mode: "merge-on-read",
-		strategy: func(_ *settings, _ *Parts, target int64) formats.Strategy {
+		strategy: func(_ *settings, target int64) formats.Strategy {
 			return dv.Strategy{TargetFileBytes: target}
 		},
 	}.component()
@@ -158,7 +157,7 @@ type icebergWriter struct {
 	// deleteFileThreshold, unless zero, is a default of the lab's that differs from upstream's.
 	deleteFileThreshold int
 	options             []Option
-	strategy            func(s *settings, p *Parts, targetFileBytes int64) formats.Strategy
+	strategy            func(s *settings, targetFileBytes int64) formats.Strategy
 }
 
 // timesTarget derives a default from the rewrite's target size.
@@ -200,7 +199,8 @@ func (w icebergWriter) component() component {
 		},
 		build: func(s *settings, p *Parts) {
 			w.table(s, p)
-			p.Strategy, p.Compactor = w.strategy(s, p, get[int64](s, "write.target-file-size-bytes")), binPack(s)
+			p.Strategy = w.strategy(s, get[int64](s, "write.target-file-size-bytes"))
+			p.compactBy(engine.Scheduled(binPack(s)))
 			if _, given := s.given[threshold.Name]; !given && w.deleteFileThreshold != 0 {
 				p.Notes = append(p.Notes, threshold.Name+" = "+threshold.Default+" is the lab's choice; at Iceberg's default, equality deletes never cause a rewrite")
 			}

@@ -9,14 +9,14 @@ import (
 	"github.com/wabench/wabench/internal/text/units"
 )
 
-// engine is what the users of a system turn, and how they write it down.
-type engine struct {
+// tooling holds the tunable options and DDL templates of a system, and its replay on a real engine.
+type tooling struct {
 	// knobs come in order of how much they usually matter.
 	knobs   func(*settings, Scope) []Knob
 	scripts func(System, *Parts, Deployment) []Script
 	// database, unless empty, is the usual name of a table's database, where that is not "default".
 	database string
-	// real is nil if there is no engine to validate against. validated names it for reports.
+	// driver is empty if there is no engine to validate against. validated names it for reports.
 	driver    Driver
 	validated string
 	replay    func(System, *Parts, Site) Replay
@@ -43,10 +43,10 @@ type Scope struct {
 
 // Knobs lists the main options of a system, around the values that parts were built with.
 func (s System) Knobs(parts *Parts, scope Scope) []Knob {
-	if s.engine.knobs == nil {
+	if s.tooling.knobs == nil {
 		return nil
 	}
-	return slices.DeleteFunc(s.engine.knobs(parts.settings, scope), func(k Knob) bool { return len(k.Values) < 2 })
+	return slices.DeleteFunc(s.tooling.knobs(parts.settings, scope), func(k Knob) bool { return len(k.Values) < 2 })
 }
 
 // Set returns options with the knob at a value, however they spelled its names.

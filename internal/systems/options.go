@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/table/paimon"
 	"github.com/wabench/wabench/internal/text/suggest"
 )
@@ -55,7 +57,9 @@ type settings struct {
 	// restated lists the options that the lab models at one value only, and that were given that value.
 	restated []string
 	errs     []OptionError
-	// paimon is what a format and its policy have to say to a Paimon layout.
+	// usualCompaction is how the format runs a compactor that it knows nothing about.
+	usualCompaction func(formats.Compactor) engine.Compaction
+	// paimon is what a format and its strategy have to say to a Paimon layout.
 	paimon paimon.Options
 }
 
@@ -100,8 +104,10 @@ func (s System) Build(context Context, given map[string]string) (*Parts, []Optio
 		}
 	}
 	s.format.build(set, parts)
-	s.policy.build(set, parts)
-	if s.source.component().build(set, parts); context.Schema.Merge != nil {
+	s.strategy.build(set, parts)
+	s.engine.build(set, parts)
+	s.source.component().build(set, parts)
+	if context.Schema.Merge != nil {
 		parts.Unvalidated = "a table's merge rule is not replayed"
 	}
 	if len(set.errs) > 0 {
@@ -127,7 +133,7 @@ func (s System) Screen(given map[string]string) []OptionError {
 }
 
 func (s System) acceptAll(context Context, given map[string]string) (*settings, *Parts) {
-	set := &settings{Context: context, given: map[string]string{}, values: map[string]any{}}
+	set := &settings{Context: context, given: map[string]string{}, values: map[string]any{}, usualCompaction: engine.Scheduled}
 	parts := &Parts{Options: map[string]string{}, settings: set}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		s.accept(name, strings.TrimSpace(given[name]), set, parts)
@@ -180,7 +186,7 @@ func (s System) accept(written, value string, set *settings, parts *Parts) {
 		}
 		return
 	}
-	for _, c := range []component{s.policy, s.format} {
+	for _, c := range []component{s.strategy, s.format} {
 		for known, followed := range c.follows {
 			if !spells(name, known) {
 				continue
@@ -193,7 +199,7 @@ func (s System) accept(written, value string, set *settings, parts *Parts) {
 			return
 		}
 	}
-	upstream := slices.Concat(s.format.upstream, s.policy.upstream)
+	upstream := slices.Concat(s.format.upstream, s.strategy.upstream)
 	if slices.ContainsFunc(upstream, func(known string) bool {
 		prefix, isPattern := strings.CutSuffix(known, "*")
 		return spells(name, known) || isPattern && strings.HasPrefix(name, strings.ToLower(prefix))

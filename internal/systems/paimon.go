@@ -11,7 +11,7 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/formats/lsm"
-	"github.com/wabench/wabench/internal/plane"
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/storage/parquetfile"
 	"github.com/wabench/wabench/internal/table/layout"
 	"github.com/wabench/wabench/internal/table/paimon"
@@ -57,14 +57,14 @@ var paimonFormat = component{
 			s.fail("snapshot.num-retained.max", "must be at least snapshot.num-retained.min, which is %d", options.MinSnapshots)
 		}
 		p.NewLayout = func(c layout.Config) layout.Layout {
-			// The policy is built after the format, so it can only be asked now.
+			// The strategy is built after the format, so it can only be asked now.
 			table := *options
 			table.Buckets, table.Properties = paimonBuckets(p.Strategy), paimonProperties(s, p)
 			return paimon.New(c, table)
 		}
 		p.Open = paimon.Open
 		p.Encoding = paimon.Encoding(s.Schema, parquetfile.Options{Codec: codec(s, "file.compression")}, options.Thin)
-		p.HasLevels, p.ExpiresItself, p.Timing = true, true, WithCommits
+		p.HasLevels, p.ExpiresItself, s.usualCompaction = true, true, engine.InWriter
 		paimonRetention.apply(s, p)
 	},
 }
@@ -96,7 +96,7 @@ func paimonProperties(s *settings, p *Parts) map[string]string {
 		properties[paimonMarker] = "lsm-leveled"
 	}
 	// Where the levels are not known, Paimon's Levels adds as many as the files need.
-	switch compactor := p.Compactor.(type) {
+	switch compactor := p.Compactor().(type) {
 	case lsm.Leveled:
 		properties["num-levels"] = strconv.Itoa(compactor.Levels)
 	case lsm.Universal:
@@ -128,7 +128,7 @@ var bucketOption = Option{
 	Doc: "Buckets per partition; auto is about 1 GB each and one per writer or more",
 	inherit: func(s *settings) string {
 		partitionBytes := float64(s.Table.Rows) * s.RowBytes / float64(max(s.Table.Partitions, 1))
-		return strconv.Itoa(min(max(s.Writers, int(math.Ceil(partitionBytes/(1<<30)))), maxBuckets))
+		return strconv.Itoa(min(max(s.Environment.Writers, int(math.Ceil(partitionBytes/(1<<30)))), maxBuckets))
 	},
 }
 
@@ -198,13 +198,13 @@ var universalRuns = component{
 		p.Options["num-sorted-run.stop-trigger"] = strconv.Itoa(compactor.StopTrigger)
 		strategy := lsm.Strategy{
 			BucketCount: buckets(s, p), TargetFileBytes: compactor.TargetFileBytes, SplitBytes: paimonSplitBytes,
-			SharedBy: s.Writers, LoadLevel: compactor.LoadLevel,
+			SharedBy: s.Environment.Writers, LoadLevel: compactor.LoadLevel,
 		}
 		if !get[bool](s, "write-buffer-spillable") {
 			strategy.BufferBytes = get[int64](s, "write-buffer-size")
 		}
 		if strategy.BucketCount < 0 {
-			strategy.BucketCount, strategy.BucketKeys = s.Writers, int64(get[int](s, "dynamic-bucket.target-row-num"))
+			strategy.BucketCount, strategy.BucketKeys = s.Environment.Writers, int64(get[int](s, "dynamic-bucket.target-row-num"))
 		}
 		applyModes(s, p, strategy, compactor)
 	},
@@ -241,9 +241,8 @@ var leveled = component{
 			TargetFileBytes: get[int64](s, "target_file_size_base"),
 		}
 		p.Options["level0_stop_writes_trigger"] = strconv.Itoa(compactor.L0Stop)
-		p.Compactor, p.Timing = compactor, Continuous
+		p.compactBy(engine.Background(compactor))
 		needsWholeChanges(s, "bucket", "RocksDB has no changelog, so leave out that read or this system")
-		p.Encoding.Rolling = plane.Rolling{} // RocksDB knows how much it has written
 		p.Strategy = lsm.Strategy{
 			BucketCount: buckets(s, p), TargetFileBytes: compactor.TargetFileBytes, SplitBytes: paimonSplitBytes,
 			BufferBytes: get[int64](s, "write_buffer_size"), LoadLevel: compactor.LoadLevel,

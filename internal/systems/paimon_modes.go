@@ -8,16 +8,17 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats/lsm"
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/storage/terms"
 	"github.com/wabench/wabench/internal/table/paimon"
 	"github.com/wabench/wabench/scenarios"
 )
 
 const (
-	paimonVectors   = "deletion-vectors.enabled"
-	paimonProducer  = "changelog-producer"
-	paimonFullEvery = "full-compaction.delta-commits"
-	paimonEngineOf  = "merge-engine"
+	paimonVectors     = "deletion-vectors.enabled"
+	paimonProducer    = "changelog-producer"
+	paimonFullEvery   = "full-compaction.delta-commits"
+	paimonMergeEngine = "merge-engine"
 )
 
 // modeOptions choose among Paimon's ways of working.
@@ -35,7 +36,7 @@ func modeOptions(vectors bool) []Option {
 		{Name: "write-only", Default: "false", kind: flag, Doc: "Leave compaction and expiry to the maintenance schedule"},
 		{Name: "compact_strategy", Default: "full", kind: choice("full", "minor"), Doc: "What that compaction merges: all runs, or those that are due"},
 		{Name: "dynamic-bucket.target-row-num", Default: "2000000", kind: count(1), Doc: "Keys in a dynamic bucket"},
-		{Name: paimonEngineOf, Default: terms.Deduplicate, kind: choice(terms.MergeRules...), Doc: "Follows table.merge",
+		{Name: paimonMergeEngine, Default: terms.Deduplicate, kind: choice(terms.MergeRules...), Doc: "Follows table.merge",
 			inherit: func(s *settings) string { return s.Table.Merge }},
 		{Name: "sequence.field", Default: off, kind: anyText, Doc: "Follows table.sequence", inherit: func(s *settings) string { return s.Table.Sequence }},
 		{Name: "tag.automatic-creation", Default: "none", kind: choice("none", "process-time"), unmodelled: []string{"watermark", "batch"}, Doc: "Tag a snapshot in each period"},
@@ -49,8 +50,8 @@ var tagPeriods = map[string]time.Duration{"daily": 24 * time.Hour, "hourly": tim
 
 // applyModes completes the parts of a Paimon table.
 func applyModes(s *settings, p *Parts, strategy lsm.Strategy, compactor lsm.Universal) {
-	vectors, producer, fullEvery := get[bool](s, paimonVectors), get[string](s, paimonProducer), get[int](s, paimonFullEvery)
-	firstRow := get[string](s, paimonEngineOf) == "first-row"
+	vectors, producer := get[bool](s, paimonVectors), get[string](s, paimonProducer)
+	firstRow := get[string](s, paimonMergeEngine) == "first-row"
 	looksUp := vectors || firstRow || producer == "lookup" // CoreOptions.needLookup
 	checkModes(s, looksUp)
 
@@ -60,35 +61,53 @@ func applyModes(s *settings, p *Parts, strategy lsm.Strategy, compactor lsm.Univ
 	if looksUp {
 		strategy.AwaitsLookup, strategy.Distinct, compactor.ForceUpLevel0 = true, vectors || firstRow, true
 		compactor.Lookup = &lsm.Lookup{Vectors: vectors, Distinct: strategy.Distinct, Logs: producer == "lookup", Combines: s.Schema.Merge != nil}
-		p.Awaits, p.Encoding.WholeAbove0 = true, true
+		p.Encoding.MergedAboveL0 = true
 	}
 	if s.paimon.Vectors = vectors; vectors {
-		p.Encoding.PackVectors = paimon.PackVectors
+		p.Encoding.Vectors = paimon.Vectors
 	}
-	p.Strategy, p.Compactor = strategy, compactor
-	full := compactor
-	if full.Full = true; get[bool](s, "write-only") {
-		if p.Timing, p.ExpiresItself, p.Unvalidated = Scheduled, false, "write-only is not replayed"; get[string](s, "compact_strategy") == "full" {
-			p.Compactor = full
-		}
-	} else if fullEvery > 0 {
-		if p.Rounds = []Round{{Compactor: full, EveryCommits: fullEvery, Writer: Awaits, Logs: compactor.LogsFull}}; fullEvery > 1 {
-			p.Unvalidated = "a Spark batch merges all runs at every commit, whatever " + paimonFullEvery + " says"
-		}
-	}
+	p.Strategy = strategy
+	addPaimonCompactions(s, p, compactor)
 	if get[string](s, "tag.automatic-creation") != "none" {
 		s.paimon.TagEvery = cmp.Or(get[time.Duration](s, "tag.creation-period-duration"), tagPeriods[get[string](s, "tag.creation-period")])
 		s.paimon.MaxTags, p.Unvalidated = get[int](s, "tag.num-retained-max"), "tags follow the wall clock"
 	}
 }
 
+func addPaimonCompactions(s *settings, p *Parts, compactor lsm.Universal) {
+	full := compactor
+	full.Full = true
+	if get[bool](s, "write-only") {
+		if get[string](s, "compact_strategy") == "full" {
+			compactor = full
+		}
+		p.compactBy(engine.Scheduled(compactor))
+		p.ExpiresItself, p.Unvalidated = false, "write-only is not replayed"
+		return
+	}
+	minor := engine.InWriter(compactor)
+	if compactor.Lookup != nil {
+		minor.Wait, minor.RevealsRows, minor.CompletesChangelog = engine.InlineInCommit, true, true
+	}
+	p.compactBy(minor)
+	fullEvery := get[int](s, paimonFullEvery)
+	if fullEvery > 0 {
+		major := engine.AfterCommits(full, fullEvery, engine.InlineInCommit)
+		major.Pool, major.CompletesChangelog = engine.Compactors, compactor.LogsFull
+		p.compactBy(major)
+	}
+	if fullEvery > 1 {
+		p.Unvalidated = "a Spark batch merges all runs at every commit, whatever " + paimonFullEvery + " says"
+	}
+}
+
 // checkModes refuses what Paimon does, and what would make the rows depend on when compaction runs.
 func checkModes(s *settings, looksUp bool) {
-	producer, engine := get[string](s, paimonProducer), get[string](s, paimonEngineOf)
+	producer, engine := get[string](s, paimonProducer), get[string](s, paimonMergeEngine)
 	vectors, writeOnly := get[bool](s, paimonVectors), get[bool](s, "write-only")
 	// A table that is only inspected has no scenario.
 	if s.Table.Merge != "" && engine != s.Table.Merge {
-		s.fail(paimonEngineOf, "all systems must reach the same rows, so set table.merge = %q instead", engine)
+		s.fail(paimonMergeEngine, "all systems must reach the same rows, so set table.merge = %q instead", engine)
 	}
 	if field := get[string](s, "sequence.field"); s.Table.Merge != "" && !strings.EqualFold(field, s.Table.Sequence) {
 		s.fail("sequence.field", "all systems must reach the same rows, so set table.sequence = %q instead", field)
@@ -123,7 +142,7 @@ func needsWholeChanges(s *settings, option, remedy string) {
 func mergeProperties(table scenarios.Table) map[string]string {
 	properties := map[string]string{}
 	if table.Merge != "deduplicate" && table.Merge != "" {
-		properties[paimonEngineOf] = table.Merge
+		properties[paimonMergeEngine] = table.Merge
 	}
 	if table.Sequence != "" {
 		properties["sequence.field"] = table.Sequence

@@ -10,6 +10,7 @@ import (
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
+	"github.com/wabench/wabench/scenarios"
 )
 
 func TestPaimonTablesCarryTheirOptions(t *testing.T) {
@@ -30,7 +31,7 @@ func TestPaimonTablesCarryTheirOptions(t *testing.T) {
 		{paimon.Lend("unbucketed", unbucketed, nil), nil, map[string]string{"bucket": "-1", "num-levels": "", paimonMarker: "plug-in"}},
 	} {
 		schema := rows.Schema{Fields: []rows.Field{{Name: "id"}}}
-		parts, errs := c.system.Build(Context{Schema: schema, Writers: 2, Retain: 90 * time.Minute}, c.given)
+		parts, errs := c.system.Build(Context{Schema: schema, Environment: scenarios.Environment{Writers: 2}, Retain: 90 * time.Minute}, c.given)
 		if len(errs) > 0 {
 			t.Fatal(errs)
 		}

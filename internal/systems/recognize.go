@@ -196,13 +196,13 @@ func Recognize(info layout.Info, seen []formats.Kind) (*Recognized, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Strategy, r.Compactor, r.HasLevels = parts.Strategy, parts.Upkeep(), parts.HasLevels
+	r.Strategy, r.Compactor, r.HasLevels = parts.Strategy, parts.Compactor(), parts.HasLevels
 	if r.flat {
 		r.Strategy, r.Compactor, r.HasLevels = cow.Strategy{}, nil, false
 	}
 	for _, o := range system.Options() {
 		_, set := given[o.Name]
-		ofPolicy := slices.ContainsFunc(system.policy.options, func(p Option) bool { return p.Name == o.Name })
+		ofPolicy := slices.ContainsFunc(system.strategy.options, func(p Option) bool { return p.Name == o.Name })
 		// What the lab would choose for a table of its own says nothing about this one.
 		if set || ofPolicy && o.Default != auto && !strings.HasPrefix(o.Name, "lab.") && !r.OtherUpkeep {
 			r.Options[o.Name] = parts.Options[o.Name]
@@ -247,7 +247,7 @@ func (r *Recognized) build(given map[string]string) (*Parts, error) {
 	// Nothing is written, so any schema will do.
 	context := Context{
 		Schema: rows.Schema{Fields: []rows.Field{{Name: "id"}}},
-		Table:  scenarios.Table{Codec: "native"}, Writers: 1, Retain: scenarios.Native,
+		Table:  scenarios.Table{Codec: "native"}, Environment: scenarios.Environment{Writers: 1}, Retain: scenarios.Native,
 	}
 	for {
 		parts, problems := r.System.Build(context, given)

@@ -74,10 +74,10 @@ const (
 )
 
 // Driver is empty for a system that no real engine replays.
-func (s System) Driver() Driver { return s.engine.driver }
+func (s System) Driver() Driver { return s.tooling.driver }
 
 // Validated names that engine's release, or is empty.
-func (s System) Validated() string { return s.engine.validated }
+func (s System) Validated() string { return s.tooling.validated }
 
 // ValidatedAs is Validated for a system as parts were built.
 func (s System) ValidatedAs(parts *Parts) string {
@@ -88,7 +88,7 @@ func (s System) ValidatedAs(parts *Parts) string {
 }
 
 // Replay spells out a system, which must have an engine, as parts were built.
-func (s System) Replay(parts *Parts, site Site) Replay { return s.engine.replay(s, parts, site) }
+func (s System) Replay(parts *Parts, site Site) Replay { return s.tooling.replay(s, parts, site) }
 
 // deployment has every step that a script can have.
 func (s Site) deployment() Deployment {

@@ -34,7 +34,7 @@ func (t sparkTable) replay(loadOptions string) Replay {
 			"RESET",
 			// The lab's joins have as many tasks as writers. Adaptive execution would choose their
 			// number by the size of the shuffle, and broadcast a table as small as a test's.
-			fmt.Sprint("SET "+sparkTasks+" = ", t.Writers),
+			fmt.Sprint("SET "+sparkTasks+" = ", t.Environment.Writers),
 			"SET spark.sql.adaptive.enabled = false",
 			"SET spark.sql.autoBroadcastJoinThreshold = -1",
 			"SET spark.sql.parquet.outputTimestampType = TIMESTAMP_MICROS"),
@@ -84,7 +84,7 @@ func replayIcebergUpserts(system System, p *Parts, site Site) Replay {
 	t := sparkTable{p.settings, quoted(".", site.Database+".db", site.Table)}
 	r.Create = append(r.Create, sql("ALTER TABLE "+t.name+" SET IDENTIFIER FIELDS "+quoted(", ", primaryKey(t.Schema)...))...)
 	r.Commit = func(b Batch) []Statement {
-		return append(sql(t.changesView(b)), python("upsert(%q, %q, %d)", t.name, "changes", t.Writers)...)
+		return append(sql(t.changesView(b)), python("upsert(%q, %q, %d)", t.name, "changes", t.Environment.Writers)...)
 	}
 	return r
 }

@@ -45,15 +45,15 @@ type Step struct {
 }
 
 // Database is the name that statements give a table's database.
-func (s System) Database() string { return cmp.Or(s.engine.database, "default") }
+func (s System) Database() string { return cmp.Or(s.tooling.database, "default") }
 
 // Scripts spells out a system as parts were built, for its usual engine first.
 func (s System) Scripts(parts *Parts, d Deployment) []Script {
-	if s.engine.scripts == nil {
+	if s.tooling.scripts == nil {
 		return nil
 	}
 	var scripts []Script
-	for _, script := range s.engine.scripts(s, parts, d) {
+	for _, script := range s.tooling.scripts(s, parts, d) {
 		script.Steps = slices.DeleteFunc(script.Steps, func(step Step) bool { return len(step.Statements) == 0 })
 		if len(script.Steps) == 0 {
 			continue

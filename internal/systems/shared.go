@@ -1,7 +1,6 @@
 package systems
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/wabench/wabench/internal/text/units"
@@ -30,22 +29,6 @@ func codecOption(name string) Option {
 
 func codec(s *settings, name string) string {
 	return strings.Replace(get[string](s, name), "uncompressed", "none", 1)
-}
-
-const sparkTasks = "spark.sql.shuffle.partitions"
-
-// tasksOption is the number of tasks that a MERGE's join is cut into.
-var tasksOption = Option{
-	Name: sparkTasks, Default: "the writers", kind: countUpTo(1, 10_000), Doc: "Tasks of a MERGE's join, each of which gets an even share of every key range",
-	derive: func(s *settings) string { return strconv.Itoa(s.Writers) },
-}
-
-// joinTasks also says whether the tasks' rows are gathered, which a shuffle by partition does.
-func joinTasks(s *settings, p *Parts) (tasks int, gathered bool) {
-	if _, given := s.given[sparkTasks]; !given {
-		p.Notes = append(p.Notes, sparkTasks+" = "+p.Options[sparkTasks]+" is the lab's choice; Spark adapts it to the shuffle's size, up to 200")
-	}
-	return get[int](s, sparkTasks), s.Schema.Partitioned
 }
 
 // textBytes is the mean length of all of a row's strings.

@@ -1,6 +1,6 @@
-// Package systems says what each system is made of: a strategy and its compactor, a layout and
-// its file encoding, and the table from upstream's option names to those parts. Nothing outside
-// this package knows one system from another.
+// Package systems says what each system is made of: a format, a strategy with its compactors and an
+// engine, and the table from upstream's option names to those parts. Nothing outside this package
+// knows one system from another.
 package systems
 
 import (
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/plane"
 	"github.com/wabench/wabench/internal/table/layout"
 	"github.com/wabench/wabench/internal/table/release"
@@ -16,47 +17,61 @@ import (
 // All lists the built-in systems.
 var All = []System{
 	{Name: "paimon", Alias: "lsm", Summary: "LSM with universal compaction", Follows: "Paimon " + release.Paimon + ", primary-key table",
-		format: paimonFormat, policy: universal(false), engine: paimonEngine, source: source{lost: losesLevels}},
+		format: paimonFormat, strategy: universal(false), engine: onFlink,
+		tooling: paimonTooling, source: source{lost: losesLevels}},
 	{Name: "lsm-leveled", Summary: "LSM with classic leveling", Follows: "LevelDB and RocksDB, in Paimon's layout",
-		format: paimonFormat, policy: leveled, engine: rocksDBEngine, source: source{lost: losesLevels}},
+		format: paimonFormat, strategy: leveled, engine: onRocksDB,
+		tooling: rocksDBTooling, source: source{lost: losesLevels}},
 	{Name: "iceberg-cow", Alias: "cow", Summary: "copy-on-write", Follows: "Iceberg " + release.Iceberg + " v2, Spark MERGE",
-		format: icebergTable(2), policy: copyOnWrite, engine: icebergOnSpark(false), source: source{format: "iceberg"}},
+		format: icebergTable(2), strategy: copyOnWrite, engine: onSparkJoin,
+		tooling: icebergTooling(false), source: source{format: "iceberg"}},
 	{Name: "iceberg-mor", Alias: "mor", Summary: "merge-on-read, position deletes", Follows: "Iceberg " + release.Iceberg + " v2, Spark MERGE",
-		format: icebergTable(2), policy: positionDeletes, engine: icebergOnSpark(true), source: source{lost: losesDeletes}},
+		format: icebergTable(2), strategy: positionDeletes, engine: onPlainSpark,
+		tooling: icebergTooling(true), source: source{lost: losesDeletes}},
 	{Name: "iceberg-eq", Summary: "merge-on-read, equality deletes", Follows: "Iceberg " + release.Iceberg + " v2, Flink upsert",
-		format: icebergTable(2), policy: equalityDeletes, engine: icebergOnFlink, source: source{lost: losesDeletes}},
+		format: icebergTable(2), strategy: equalityDeletes, engine: onFlink,
+		tooling: icebergUpsertTooling, source: source{lost: losesDeletes}},
 	{Name: "iceberg-dv", Alias: "dv", Summary: "merge-on-read, deletion vectors", Follows: "Iceberg " + release.Iceberg + " v3, Spark MERGE",
-		format: icebergTable(3), policy: deletionVectors, engine: icebergOnSpark(true), source: source{lost: losesDeletes}},
+		format: icebergTable(3), strategy: deletionVectors, engine: onPlainSpark,
+		tooling: icebergTooling(true), source: source{lost: losesDeletes}},
 	{Name: "paimon-dv", Summary: "LSM with deletion vectors", Follows: "Paimon " + release.Paimon + ", deletion vectors",
-		format: paimonFormat, policy: universal(true), engine: paimonEngine, source: source{lost: losesDeletes}},
+		format: paimonFormat, strategy: universal(true), engine: onFlink,
+		tooling: paimonTooling, source: source{lost: losesDeletes}},
 	{Name: "delta-cow", Summary: "copy-on-write", Follows: "Delta " + release.Delta + ", Spark MERGE",
-		format: sparkDeltaFormat(false), policy: sparkMerge(false), engine: deltaOnSpark(false), source: source{format: "delta"}},
+		format: sparkDeltaFormat(false), strategy: sparkMerge(false), engine: onSparkForDelta,
+		tooling: deltaTooling(false), source: source{format: "delta"}},
 	{Name: "delta-dv", Summary: "merge-on-read, deletion vectors", Follows: "Delta " + release.Delta + ", Spark MERGE",
-		format: sparkDeltaFormat(true), policy: sparkMerge(true), engine: deltaOnSpark(true), source: source{format: "delta", lost: losesDeletes}},
+		format: sparkDeltaFormat(true), strategy: sparkMerge(true), engine: onSparkForDelta,
+		tooling: deltaTooling(true), source: source{format: "delta", lost: losesDeletes}},
 	{Name: "delta-rs", Summary: "copy-on-write", Follows: "delta-rs, deltalake " + release.DeltaRS + " merge",
-		format: deltaRSFormat, policy: deltaRSMerge, engine: deltaRSEngine, source: source{format: "delta"}},
+		format: deltaRSFormat, strategy: deltaRSMerge, engine: onDeltaRS,
+		tooling: deltaRSTooling, source: source{format: "delta"}},
 	{Name: "hudi-cow", Summary: "copy-on-write in file groups", Follows: "Hudi " + release.Hudi + ", Spark upsert",
-		format: hudiTable(false), policy: hudiUpsert(false), engine: hudiOnSpark(false), source: source{format: "hudi"}},
+		format: hudiTable(false), strategy: hudiUpsert(false), engine: onPlainSpark,
+		tooling: hudiTooling(false), source: source{format: "hudi"}},
 	{Name: "hudi-mor", Summary: "merge-on-read, logs in file groups", Follows: "Hudi " + release.Hudi + ", Spark upsert",
-		format: hudiTable(true), policy: hudiUpsert(true), engine: hudiOnSpark(true), source: source{lost: losesLogs}},
+		format: hudiTable(true), strategy: hudiUpsert(true), engine: onPlainSpark,
+		tooling: hudiTooling(true), source: source{lost: losesLogs}},
 	{Name: "ducklake", Summary: "merge-on-read, with inlining", Follows: "DuckLake 1.0, DuckDB " + release.DuckDB + " MERGE",
-		format: duckFormat, policy: duckMerge, engine: duckEngine, source: source{lost: notASource}},
+		format: duckFormat, strategy: duckMerge, engine: onDuckDB,
+		tooling: duckTooling, source: source{lost: notASource}},
 	{Name: "fluss", Summary: "log and key store, tiered to an LSM", Follows: "Fluss 0.9, tiered to Paimon",
-		format: flussFormat, policy: flussTiers, engine: flussEngine, source: source{lost: notASource}},
+		format: flussFormat, strategy: flussTiers, engine: onFlink,
+		tooling: flussTooling, source: source{lost: notASource}},
 }
 
 // System is a way of storing a table, before its options are chosen.
 type System struct {
 	Name, Alias      string
 	Summary, Follows string
-	// format gives the layout and the encoding, and policy the strategy and the compactor.
-	format, policy component
-	// engine is empty in a plug-in.
-	engine engine
-	source source
+	// format gives the layout and the encoding, strategy also the compactors, and engine the program that runs them.
+	format, strategy, engine component
+	// tooling is empty in a plug-in.
+	tooling tooling
+	source  source
 }
 
-// component is half of a system.
+// component is one part of a system, with its options.
 type component struct {
 	options []Option
 	// follows holds real options that the lab models at one value only.
@@ -88,68 +103,33 @@ func Names(of []System) []string {
 
 // Options lists the options that the system models.
 func (s System) Options() []Option {
-	return slices.Concat(s.format.options, s.policy.options, s.source.component().options)
+	return slices.Concat(s.format.options, s.strategy.options, s.engine.options, s.source.component().options)
 }
 
-// Lend returns a system with this one's layout and encoding, and another strategy and compactor.
+// Lend returns a system with this one's format and engine, and another strategy and compactor.
 func (s System) Lend(name string, strategy formats.Strategy, compactor formats.Compactor) System {
 	return System{
-		Name: name, Follows: "a plug-in, in the layout of " + s.Name, format: s.format, source: source{lost: "the lab does not know what a plug-in writes"},
-		policy: component{build: func(_ *settings, p *Parts) { p.Strategy, p.Compactor = strategy, compactor }},
+		Name: name, Follows: "a plug-in, in the layout of " + s.Name, format: s.format, engine: s.engine,
+		source: source{lost: "the lab does not know what a plug-in writes"},
+		strategy: component{build: func(set *settings, p *Parts) {
+			p.Strategy = strategy
+			if compactor != nil {
+				p.compactBy(set.usualCompaction(compactor))
+			}
+		}},
 	}
 }
-
-// Timing says when a system compacts.
-type Timing uint8
-
-// The timings.
-const (
-	// Scheduled systems compact the whole table, in one commit, when maintenance says so.
-	Scheduled Timing = iota
-	// WithCommits systems pick a job at a commit, and publish its result with a later one.
-	WithCommits
-	// Continuous systems pick whenever a compactor is free, and publish at once.
-	Continuous
-)
-
-// Round is a compaction that follows some commits, of the shards written since its last turn.
-type Round struct {
-	Compactor formats.Compactor
-	// It is due after every so many commits, or with the first one in each period.
-	EveryCommits int
-	Every        time.Duration
-	Writer       Wait
-	// Logs says that it brings the changelog up to date.
-	Logs bool
-}
-
-// Wait says what a writer does about a [Round].
-type Wait uint8
-
-// The ways.
-const (
-	// Blocks is a writer that runs the round itself, once the commit shows.
-	Blocks Wait = iota
-	// Awaits is one whose commit ends only with the round.
-	Awaits
-	// GoesOn leaves it to others.
-	GoesOn
-)
 
 // Parts is a system with its options applied.
 type Parts struct {
 	Strategy formats.Strategy
-	// Compactor is nil if there is none.
-	Compactor formats.Compactor
-	Timing    Timing
-	// Awaits says that a commit's rows show only once the jobs that it starts have ended, and that
-	// it waits for them.
-	Awaits bool
-	// Concurrent says that scheduled maintenance never keeps the writer out.
-	Concurrent bool
-	Rounds     []Round
-	// Whole is nil unless Strategy's reads leave out logs. It then reads them too.
-	Whole formats.Strategy
+	// FreshStrategy is nil unless Strategy's reads leave out logs. It then reads them too.
+	FreshStrategy formats.Strategy
+	// Compactions are triggered in this order. The first one's picks are the table's debt.
+	Compactions []engine.Compaction
+	Engine      *engine.Engine
+	// ExpiresConcurrently says that a scheduled expiry never holds the writer back.
+	ExpiresConcurrently bool
 	// LogsInCompactions says that compactions write the changelog, and LogsBefore that it has old rows.
 	LogsInCompactions, LogsBefore bool
 
@@ -182,10 +162,17 @@ type Parts struct {
 	settings *settings
 }
 
-// Upkeep returns the compactor whose picks are the table's debt, or nil.
-func (p *Parts) Upkeep() formats.Compactor {
-	if p.Compactor == nil && len(p.Rounds) > 0 {
-		return p.Rounds[0].Compactor
+func (p *Parts) compactBy(more ...engine.Compaction) { p.Compactions = append(p.Compactions, more...) }
+
+// Compactor is that of the first compaction, or nil if there is none.
+func (p *Parts) Compactor() formats.Compactor {
+	if len(p.Compactions) == 0 {
+		return nil
 	}
-	return p.Compactor
+	return p.Compactions[0].Compactor
+}
+
+// CompactsOnSchedule reports whether maintenance.compact_every has any effect.
+func (p *Parts) CompactsOnSchedule() bool {
+	return slices.ContainsFunc(p.Compactions, func(c engine.Compaction) bool { return c.Trigger == engine.OnSchedule })
 }

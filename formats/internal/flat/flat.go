@@ -42,7 +42,7 @@ func Locate(p formats.Plane, snap formats.Snapshot, batch formats.Changes, copie
 	return ByPart(p, batch, 1, func(part formats.Part, edit *formats.Edit) error {
 		var found formats.Found
 		var err error
-		briefly(snap, part.Shard, func(view formats.Snapshot) {
+		withLentSplits(snap, part.Shard, func(view formats.Snapshot) {
 			found, err = p.Locate(part.Changes, Splits(view, part.Shard), formats.Probe{HasRows: copies})
 		})
 		if err != nil {
@@ -52,8 +52,8 @@ func Locate(p formats.Plane, snap formats.Snapshot, batch formats.Changes, copie
 	})
 }
 
-// briefly spares the lab's own snapshots the memory of splits that nothing needs after use returns.
-func briefly(snap formats.Snapshot, shard formats.Shard, use func(formats.Snapshot)) {
+// withLentSplits spares the lab's own snapshots the memory of splits that nothing needs after use returns.
+func withLentSplits(snap formats.Snapshot, shard formats.Shard, use func(formats.Snapshot)) {
 	if lender, ok := snap.(interface {
 		Lend(formats.Shard, func(formats.Snapshot))
 	}); ok {

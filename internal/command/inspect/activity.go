@@ -84,7 +84,7 @@ func (t *Table) Activity() Activity {
 	track(filesOf(h.oldest), nil)
 	for i, v := range h.versions {
 		c := commitOf(h.changes[i].Change, rowsOf)
-		if i > 0 && v.Cause == layout.Ingest && !loading && c.Added+c.Removed+c.Logged+c.Marked != 0 {
+		if i > 0 && v.Cause == layout.ByIngest && !loading && c.Added+c.Removed+c.Logged+c.Marked != 0 {
 			if c.Time, c.Blind = v.Time, c.Blind || h.info.Format == "paimon"; i+detailedCommits >= len(h.versions) {
 				c.measureTouch(live, h.changes[i].Edit)
 			}

@@ -51,7 +51,7 @@ func (in *inspection) findings() []string {
 	add(m["space_amp"] >= highSpaceAmp && all.deleteFiles > 0, fix.Deletes,
 		"Deleted rows and small files make the current snapshot about %s the size of a clean copy", metrics.Format(m["space_amp"], metrics.Ratio))
 	_, hasRows := m["write_amp_rows"]
-	copies := float64(in.flows.rowsBy[layout.Ingest]) / m["changes"]
+	copies := float64(in.flows.rowsBy[layout.ByIngest]) / m["changes"]
 	add(hasRows && copies >= manyCopies, fix.Copies,
 		"Commits copy rows: they wrote %s rows for each one that changed, %s in all", units.FormatCount(copies), size("bytes_ingest"))
 	replaced := float64(in.flows.replacedBytes)
@@ -74,7 +74,7 @@ func (in *inspection) findings() []string {
 
 func (h *history) lastCompaction() string {
 	for _, v := range slices.Backward(h.versions) {
-		if v.Cause == layout.Compaction {
+		if v.Cause == layout.ByCompaction {
 			age := max(h.versions[len(h.versions)-1].Time.Sub(v.Time), 0)
 			return "the last one was " + units.FormatDuration(age) + " before the newest snapshot"
 		}

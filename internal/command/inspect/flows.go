@@ -86,7 +86,7 @@ func (f *flows) add(cause layout.Cause, c change) {
 		}
 	}
 	// A commit may change only the schema or a property.
-	if cause == layout.Ingest && len(c.Add)+len(c.Remove) > 0 {
+	if cause == layout.ByIngest && len(c.Add)+len(c.Remove) > 0 {
 		f.commits++
 		f.replacedBytes += min(dataBytes(c.Remove), dataBytes(fresh))
 		if f.changes += max(c.ChangedRows, 0); c.ChangedRows < 0 {
@@ -105,11 +105,11 @@ func dataBytes(files []*formats.File) (bytes int64) {
 }
 
 func (f *flows) writtenBytes() int64 {
-	return f.bytesBy[layout.Ingest] + f.bytesBy[layout.Compaction] + f.bytesBy[layout.Expiry]
+	return f.bytesBy[layout.ByIngest] + f.bytesBy[layout.ByCompaction] + f.bytesBy[layout.ByExpiry]
 }
 
 func (f *flows) rows() int64 {
-	return f.rowsBy[layout.Ingest] + f.rowsBy[layout.Compaction] + f.rowsBy[layout.Expiry]
+	return f.rowsBy[layout.ByIngest] + f.rowsBy[layout.ByCompaction] + f.rowsBy[layout.ByExpiry]
 }
 
 // counts gives the metrics that every history can tell.
@@ -117,8 +117,8 @@ func (f *flows) counts() figures {
 	return figures{
 		"data_files_written": float64(f.dataFiles),
 		"bytes_written":      float64(f.writtenBytes()),
-		"bytes_ingest":       float64(f.bytesBy[layout.Ingest]),
-		"bytes_compaction":   float64(f.bytesBy[layout.Compaction]),
+		"bytes_ingest":       float64(f.bytesBy[layout.ByIngest]),
+		"bytes_compaction":   float64(f.bytesBy[layout.ByCompaction]),
 		"bytes_data":         float64(f.bytesOf[formats.Data] + f.bytesOf[formats.Log]),
 		"bytes_changelog":    float64(f.bytesOf[formats.Changelog]),
 		"bytes_deletes":      float64(f.bytesOf[formats.PositionDeletes] + f.bytesOf[formats.EqualityDeletes] + f.bytesOf[formats.Vector]),
@@ -135,7 +135,7 @@ func (in *inspection) reportFlows() {
 	}
 	maps.Copy(m, f.counts())
 	m["commits"] = float64(f.commits)
-	written, ingest, compaction, expiry := m["bytes_written"], m["bytes_ingest"], m["bytes_compaction"], float64(f.bytesBy[layout.Expiry])
+	written, ingest, compaction, expiry := m["bytes_written"], m["bytes_ingest"], m["bytes_compaction"], float64(f.bytesBy[layout.ByExpiry])
 	if h.info.Complete {
 		m["bytes_load"] = float64(f.loadBytes)
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/internal/table/layout"
@@ -44,7 +43,7 @@ func isChecksum(file string) bool {
 // Look counts what has happened since the last look, and returns the table's levels. Metadata
 // that belongs to no snapshot gets the given cause.
 func (f *Follower) Look(cause layout.Cause) (map[string]float64, error) {
-	entries, err := f.store.List("", new(ledger.Work))
+	entries, err := f.store.List("")
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +53,7 @@ func (f *Follower) Look(cause layout.Cause) (map[string]float64, error) {
 	for _, e := range entries {
 		f.flows.listing[e.Path], storedBytes = e.SizeBytes, storedBytes+e.SizeBytes
 	}
-	reader, err := f.open(f.store, new(ledger.Task))
+	reader, err := f.open(f.store)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +132,7 @@ func (f *Follower) EndLoad() {
 // Flows returns the metrics of what was written, and the bytes that no snapshot accounts for.
 func (f *Follower) Flows() (metrics map[string]float64, strayBytes int64) {
 	m := f.flows.counts()
-	m["bytes_load"], m["bytes_expiry"] = float64(f.flows.loadBytes), float64(f.flows.bytesBy[layout.Expiry])
+	m["bytes_load"], m["bytes_expiry"] = float64(f.flows.loadBytes), float64(f.flows.bytesBy[layout.ByExpiry])
 	m["rows_written"] = float64(f.flows.rows())
 	return m, f.strayBytes
 }

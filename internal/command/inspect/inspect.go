@@ -16,7 +16,6 @@ import (
 	"strings"
 
 	"github.com/wabench/wabench/internal/stats/metrics"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/internal/text/version"
 	"github.com/wabench/wabench/simulator"
@@ -59,7 +58,7 @@ func (in *inspection) run(ctx context.Context) (err error) {
 		return err
 	}
 	// Listed after the metadata, a table that is in use has all the files that the metadata names.
-	entries, err := in.store.List("", new(ledger.Work))
+	entries, err := in.store.List("")
 	if err != nil {
 		return err
 	}

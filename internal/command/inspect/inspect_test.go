@@ -30,11 +30,11 @@ func vectorTable(t *testing.T) *fake {
 		}
 	}
 	va, vb := vector(a, 4, 60), vector(b, 204, 40)
-	f.commit(layout.Ingest, 0, nil)
-	f.commit(layout.Ingest, 20_000, files(a, b))
-	f.commit(layout.Ingest, 100, files(f.data("c", 2000, 100), va, vb, f.file(formats.Changelog, "log", 400, 200)))
-	f.commit(layout.Compaction, 0, files(f.data("d", 99_400, 9940)), a, va)
-	f.commit(layout.Expiry, 0, nil)
+	f.commit(layout.ByIngest, 0, nil)
+	f.commit(layout.ByIngest, 20_000, files(a, b))
+	f.commit(layout.ByIngest, 100, files(f.data("c", 2000, 100), va, vb, f.file(formats.Changelog, "log", 400, 200)))
+	f.commit(layout.ByCompaction, 0, files(f.data("d", 99_400, 9940)), a, va)
+	f.commit(layout.ByExpiry, 0, nil)
 	f.put("stray", 77)
 	return f
 }
@@ -104,8 +104,8 @@ func TestWhatCannotBeToldIsAbsent(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFake(t, "iceberg")
-			f.commit(layout.Ingest, 10_000, files(f.data("a", 100_000, 10_000)))
-			f.commit(layout.Ingest, c.changed, files(c.add(f)))
+			f.commit(layout.ByIngest, 10_000, files(f.data("a", 100_000, 10_000)))
+			f.commit(layout.ByIngest, c.changed, files(c.add(f)))
 			r := f.inspect()
 			wantMetrics(t, r, figures{"bytes_written": 600}, c.absent)
 			wantText(t, r.Notes, c.note)
@@ -119,10 +119,10 @@ func TestLevelsOfAnLSM(t *testing.T) {
 	first := f.data("a", 1000, 10)
 	moved := *first
 	moved.Level = 2
-	f.commit(layout.Ingest, 10, files(first))
-	f.commit(layout.Compaction, 0, files(&moved), first)
+	f.commit(layout.ByIngest, 10, files(first))
+	f.commit(layout.ByCompaction, 0, files(&moved), first)
 	for i := range 3 {
-		f.commit(layout.Ingest, 1, files(f.data(strconv.Itoa(i), 100, 1)))
+		f.commit(layout.ByIngest, 1, files(f.data(strconv.Itoa(i), 100, 1)))
 	}
 	r := f.inspect()
 	wantMetrics(t, r, figures{
@@ -163,12 +163,12 @@ func TestWorstPartitionsOfALongHistory(t *testing.T) {
 	for day := range partitions {
 		load = append(load, in(day, f.data(fmt.Sprint("load", day), 100, 10)))
 	}
-	f.commit(layout.Ingest, 0, load)
+	f.commit(layout.ByIngest, 0, load)
 	for i := range commits {
 		day := 100 + i%20
-		f.commit(layout.Ingest, 1, files(in(day, f.data(fmt.Sprint("data", i), int64(day), 1))))
+		f.commit(layout.ByIngest, 1, files(in(day, f.data(fmt.Sprint("data", i), int64(day), 1))))
 	}
-	f.commit(layout.Ingest, 1, files(in(7, f.file(formats.PositionDeletes, "deletes", 10, 1))))
+	f.commit(layout.ByIngest, 1, files(in(7, f.file(formats.PositionDeletes, "deletes", 10, 1))))
 
 	r := f.inspect()
 	wantMetrics(t, r, figures{"partitions": partitions, "commits": commits + 1, "debt_bytes": 100*(100+119)*10 + 20*100}, "")
@@ -183,10 +183,10 @@ func TestFindingsOfCopyOnWrite(t *testing.T) {
 	for changed, want := range map[int64]string{10: "wrote 1k rows for each one that changed", -1: "4x the table's size"} {
 		f := newFake(t, "delta")
 		file := f.data("0", 100_000, 10_000)
-		f.commit(layout.Ingest, 10_000, files(file))
+		f.commit(layout.ByIngest, 10_000, files(file))
 		for i := range 4 {
 			next := f.data(strconv.Itoa(i+1), 100_000, 10_000)
-			f.commit(layout.Ingest, changed, files(next), file)
+			f.commit(layout.ByIngest, changed, files(next), file)
 			file = next
 		}
 		f.put("stray", 100_000)
@@ -213,7 +213,7 @@ func TestLiveFilesThatAreNotAsRecorded(t *testing.T) {
 	f := vectorTable(t)
 	delete(f.files, "b")
 	f.put("c", 1)
-	f.commit(layout.Ingest, 1, files(&formats.File{ID: 99, Path: "s3://elsewhere/e", SizeBytes: 10, Rows: 1}))
+	f.commit(layout.ByIngest, 1, files(&formats.File{ID: 99, Path: "s3://elsewhere/e", SizeBytes: 10, Rows: 1}))
 	r := f.inspect()
 	wantMetrics(t, r, figures{"stored_live_bytes": 99_901}, "stored_amp")
 	wantText(t, r.Warnings, "lacks 1 of the live files, such as b", "1 of the live files, such as c", "outside the table's folder")
@@ -223,7 +223,7 @@ func TestTwoFormatsInOneFolder(t *testing.T) {
 	for later, want := range map[time.Duration]string{time.Minute: "iceberg", 24 * time.Hour: "paimon"} {
 		f, other := vectorTable(t), newFake(t, "paimon")
 		other.files, other.start = f.files, f.start.Add(later)
-		other.commit(layout.Ingest, 1, files(other.data("z", 1<<20, 1)))
+		other.commit(layout.ByIngest, 1, files(other.data("z", 1<<20, 1)))
 		r := f.inspect(other.protocol())
 		wantText(t, r.Warnings, "holds both", "follows the "+want+" history")
 		wantMetrics(t, r, figures{"stored_metadata_bytes": 600}, "")

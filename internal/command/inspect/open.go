@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/ducklake"
 	"github.com/wabench/wabench/internal/table/iceberg"
@@ -140,7 +139,7 @@ func (t *Table) detect(backend readOnly, among []protocol) error {
 	var found []layout.Reader
 	var damaged []error
 	for _, p := range among {
-		switch reader, err := p.open(t.store, new(ledger.Task)); {
+		switch reader, err := p.open(t.store); {
 		case err == nil:
 			found = append(found, reader)
 		case !errors.Is(err, layout.ErrNoTable):
@@ -205,7 +204,7 @@ func hintAbove(ctx context.Context, uri string) string {
 func (t *Table) hintBelow() string {
 	var entries []store.Entry
 	if t.folder == "" {
-		entries, _ = t.store.List("", new(ledger.Work))
+		entries, _ = t.store.List("")
 	}
 	var paths []string
 	for _, p := range protocols {

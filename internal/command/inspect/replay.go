@@ -91,7 +91,7 @@ func (in *inspection) reportLevels() {
 	if in.rowsHidden || in.system.OtherReads || !slices.ContainsFunc(spaceAmp, func(v float64) bool { return !math.IsNaN(v) }) {
 		delete(in.series, "space_amp")
 	}
-	for _, level := range metrics.Levels {
+	for _, level := range metrics.Gauges {
 		if values, ok := in.series[level.Name]; ok {
 			series.TrackOf(in.series["time_s"], values, 0).Summarize(m, level.Name)
 		}

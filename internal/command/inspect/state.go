@@ -99,7 +99,7 @@ func (s *state) counts(f *flows) figures {
 	all := s.levels.Total()
 	counts := figures{
 		"data_files": float64(s.snap.DataFiles), "delete_files": float64(s.snap.DeleteFiles), "merge_width": float64(all.MergeWidth),
-		"bytes_ingest": float64(f.bytesBy[layout.Ingest]), "bytes_compaction": float64(f.bytesBy[layout.Compaction]),
+		"bytes_ingest": float64(f.bytesBy[layout.ByIngest]), "bytes_compaction": float64(f.bytesBy[layout.ByCompaction]),
 	}
 	if s.system.HasLevels {
 		counts["l0_files"], counts["sorted_runs"] = float64(all.L0Files), float64(all.SortedRuns)

@@ -60,7 +60,7 @@ func (t *Tuner) newSubject(index int, schema rows.Schema) (*subject, error) {
 	for _, k := range s.system.Knobs(parts, scope) {
 		s.knobs = append(s.knobs, knob{Knob: k})
 	}
-	if s.scheduled = parts.Timing == systems.Scheduled; s.scheduled {
+	if s.scheduled = parts.CompactsOnSchedule(); s.scheduled {
 		// The file size comes first, and the schedule matters next most.
 		s.knobs = slices.Insert(s.knobs, min(1, len(s.knobs)), s.scheduleKnob("compact_every", compactEvery)...)
 	}

@@ -70,7 +70,7 @@ func (r *replay) run(ctx context.Context) (err error) {
 
 func (r *replay) take(s step) error {
 	var statements []systems.Statement
-	cause := layout.Ingest
+	cause := layout.ByIngest
 	switch s.Kind {
 	case runtrace.Load:
 		if r.rows = s.After; len(s.files) > 0 {
@@ -79,9 +79,9 @@ func (r *replay) take(s step) error {
 	case runtrace.Commit:
 		r.rows, statements = s.After, r.statements.Commit(s.batch)
 	case runtrace.Compact:
-		cause, statements = layout.Compaction, r.statements.Compact
+		cause, statements = layout.ByCompaction, r.statements.Compact
 	case runtrace.Expire:
-		cause, statements = layout.Expiry, r.statements.Expire(r.wallAt(s.Time-s.Retain))
+		cause, statements = layout.ByExpiry, r.statements.Expire(r.wallAt(s.Time-s.Retain))
 	case runtrace.Scan:
 		// As in the lab, a read is timed when it has just been run.
 		statements = r.statements.Scan(s.Columns)

@@ -91,7 +91,7 @@ func (t *tally) addLevels(m map[string]float64, endSeconds float64) {
 		t.series[name] = append(values, values[len(values)-1])
 	}
 	t.series["time_s"][len(t.liveRows)] = endSeconds
-	for _, level := range metrics.Levels {
+	for _, level := range metrics.Gauges {
 		if values, ok := t.series[level.Name]; ok {
 			series.TrackOf(t.series["time_s"], values, 0).Summarize(m, level.Name)
 		}

@@ -15,7 +15,7 @@ type assigner struct {
 	byBucket map[int]int64
 }
 
-// Assign implements [formats.Plane].
+// Assign implements [plane.RowWork].
 func (p *Plane) Assign(handle formats.Changes, writers int, bucketKeys int64) (parts []formats.Part, indexes []*formats.File, err error) {
 	c, err := unwrap(handle)
 	if err != nil {
@@ -48,12 +48,12 @@ func (p *Plane) Assign(handle formats.Changes, writers int, bucketKeys int64) (p
 			}
 		}
 	}
-	return parts, indexes, p.ctx.Err()
+	return parts, indexes, p.Ctx.Err()
 }
 
 func (p *Plane) writeIndex(shard formats.Shard, keys int64) *formats.File {
 	f := &formats.File{Rows: keys, SizeBytes: keys * plane.HashBytes}
-	p.identify(f, formats.Output{Kind: formats.Index, Shard: shard})
-	p.Store.Count(f.SizeBytes, ledger.Index, p.task, p.task.Piece(ledger.Write))
+	p.Identify(f, formats.Output{Kind: formats.Index, Shard: shard})
+	p.Store.Count(f.SizeBytes, ledger.Index, p.Ledger, p.Ledger.Piece(ledger.Write))
 	return f
 }

@@ -31,7 +31,7 @@ func (p *Plane) writeClustered(r *roller, pieces []piece) []*formats.File {
 		all.unsorted, all.jumbled, all.shuffled, all.stretch = 0, 0, 0, nil
 		p.measureGaps(&all)
 	} else if p.order == nil || p.order.Clustering != c {
-		p.order = p.Sample.Order(c)
+		p.order = p.sample.Order(c)
 	}
 	for i := 0.0; i < n; i++ {
 		part := all
@@ -45,8 +45,8 @@ func (p *Plane) writeClustered(r *roller, pieces []piece) []*formats.File {
 				p.measureGaps(&part)
 			}
 		}
-		p.work = p.task.Piece(ledger.Write)
-		p.work.MergeRows += int64(part.rows)
+		p.NextPiece(ledger.Write)
+		p.Work.MergeRows += int64(part.rows)
 		r.write(part)
 		r.finish()
 	}

@@ -13,11 +13,11 @@ import (
 // Follow charges a task for an incremental read of what one commit changed. It must come before
 // [Table.Committed]. It reports whether the reader has to look up data files of older snapshots.
 func (t *Table) Follow(ctx context.Context, task *ledger.Task, edit formats.Edit, columns []int) (looksUp bool) {
-	p := t.Plane(ctx, task)
+	p := t.start(ctx, task)
 	read := func(file *rowFile, columns []int, keyed bool) {
-		p.work = task.Piece(ledger.Scan)
+		p.NextPiece(ledger.Scan)
 		if p.chargeChunks(file, t.chunks(file, columns), ranges(columns), file.Groups); keyed {
-			p.work.MergeRows += int64(file.rows)
+			p.Work.MergeRows += int64(file.rows)
 		}
 	}
 	each := func(files []*formats.File, kind formats.Kind, columns []int, keyed bool) (n int) {
@@ -42,7 +42,7 @@ func (t *Table) Follow(ctx context.Context, task *ledger.Task, edit formats.Edit
 	}
 	for _, f := range edit.Add {
 		if f.Kind == formats.Log {
-			p.work = task.Piece(ledger.Scan)
+			p.NextPiece(ledger.Scan)
 			p.chargeLogs([]*formats.File{f})
 		}
 	}

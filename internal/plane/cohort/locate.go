@@ -35,7 +35,7 @@ func markOf(hit formats.Hit) (*mark, error) {
 	return nil, errors.New("hits must come from the plane")
 }
 
-// Locate implements [formats.Plane]. It deals the keys that were in the table to the files, by the
+// Locate implements [plane.RowWork]. It deals the keys that were in the table to the files, by the
 // live rows that each has of their cohorts.
 func (p *Plane) Locate(handle formats.Changes, in []formats.Split, how formats.Probe) (formats.Found, error) {
 	c, err := unwrap(handle)
@@ -44,7 +44,7 @@ func (p *Plane) Locate(handle formats.Changes, in []formats.Split, how formats.P
 	}
 	hazard, wanted, ordered := c.Hazard(), c.Updates+c.Deletes, p.keys.Ordered()
 	_, toMicros := c.Micros()
-	candidates, err := p.candidatesIn(in, how.By)
+	candidates, err := p.candidatesIn(in)
 	if err != nil {
 		return formats.Found{}, err
 	}
@@ -54,7 +54,7 @@ func (p *Plane) Locate(handle formats.Changes, in []formats.Split, how formats.P
 	for _, file := range candidates {
 		if how.By == formats.KeyScan {
 			if file.split != split {
-				split, p.work = file.split, p.task.Piece(ledger.Scan)
+				split, p.Work = file.split, p.Ledger.Piece(ledger.Scan)
 				p.chargeDeletes(split, nil)
 			}
 			p.chargeLocating(file.rowFile)
@@ -89,7 +89,7 @@ func (p *Plane) Locate(handle formats.Changes, in []formats.Split, how formats.P
 	}
 	updates := wanted - unfound - deletes
 	missed := cohorts.Counts{Inserts: c.Inserts, Ghosts: c.Ghosts, Updates: max(c.Updates-updates, 0), Deletes: c.Deletes - deletes}
-	rule, all := p.Sample.Schema.Merge, c.Changes
+	rule, all := p.Schema.Merge, c.Changes
 	if how.By != formats.KeyScan || rule != nil {
 		p.chargeProbe(c, in, found, how)
 	}
@@ -102,9 +102,9 @@ func (p *Plane) Locate(handle formats.Changes, in []formats.Split, how formats.P
 			all = c.With(missed)
 		}
 	}
-	p.task.Merged.Updated += updates
-	p.task.Merged.Deleted += deletes
-	p.task.Merged.Inserted += missed.Inserts + missed.Updates
+	p.Ledger.Merged.Updated += updates
+	p.Ledger.Merged.Deleted += deletes
+	p.Ledger.Merged.Inserted += missed.Inserts + missed.Updates
 	return formats.Found{Hits: found, Missed: c.with(c.With(missed)), Rows: c.with(all), Updated: c.with(c.With(cohorts.Counts{Updates: updates}))}, nil
 }
 
@@ -119,12 +119,9 @@ type candidate struct {
 
 // candidatesIn is a loop of its own because the files are scattered over memory, and in a short
 // loop the processor fetches several at once.
-func (p *Plane) candidatesIn(in []formats.Split, by formats.Method) ([]candidate, error) {
+func (p *Plane) candidatesIn(in []formats.Split) ([]candidate, error) {
 	all := p.candidates[:0]
 	for i := range in {
-		if in[i].Merge && by == formats.KeyScan {
-			return nil, errors.New("a scan of keys cannot locate rows in a split that needs a merge")
-		}
 		for _, run := range in[i].Runs {
 			for _, f := range run {
 				file, err := rowsOf(f)
@@ -148,7 +145,7 @@ func (p *Plane) candidatesIn(in []formats.Split, by formats.Method) ([]candidate
 // takeMarks returns room for so many marks. A commit's are spent when the next one starts, and
 // there are thousands in each, so a writer uses their memory again.
 func (p *Plane) takeMarks(n int) []mark {
-	if p.compacting {
+	if p.Compacting {
 		return make([]mark, 0, n)
 	}
 	if p.marksTaken+n > len(p.marks) {
@@ -158,7 +155,7 @@ func (p *Plane) takeMarks(n int) []mark {
 	return p.marks[p.marksTaken-n : p.marksTaken-n : p.marksTaken]
 }
 
-// Repeats implements [formats.Plane].
+// Repeats implements [plane.RowWork].
 func (p *Plane) Repeats(handle formats.Changes, written []*formats.File) ([]formats.Hit, error) {
 	c, err := unwrap(handle)
 	if err != nil {

@@ -20,7 +20,8 @@ type logFile struct {
 	inserts piece
 }
 
-func (p *Plane) writeLog(source formats.Source, out formats.Output) ([]*formats.File, error) {
+// WriteRowLog implements [plane.RowWork].
+func (p *Plane) WriteRowLog(source formats.Source, out formats.Output) ([]*formats.File, error) {
 	l := new(logFile)
 	if source.Changes != nil {
 		c, err := unwrap(source.Changes)
@@ -43,8 +44,8 @@ func (p *Plane) writeLog(source formats.Source, out formats.Output) ([]*formats.
 		return nil, nil
 	}
 	f := &formats.File{Rows: written + l.deletes, Tombstones: l.deletes, SizeBytes: p.log().Bytes(written, l.deletes), Contents: l}
-	p.identify(f, out)
-	p.count(f, f.SizeBytes)
+	p.Identify(f, out)
+	p.count(f, f.SizeBytes, out)
 	return []*formats.File{f}, nil
 }
 
@@ -54,10 +55,10 @@ func (p *Plane) chargeLogs(logs []*formats.File) {
 		if file, ok := f.Contents.(*rowFile); ok {
 			p.chargeCopying(file, false)
 		} else {
-			p.work.Add(ledger.Get(f.SizeBytes))
-			p.work.DecodeBytes += f.SizeBytes
+			p.Work.Add(ledger.Get(f.SizeBytes))
+			p.Work.DecodeBytes += f.SizeBytes
 		}
-		p.work.MergeRows += f.Rows
+		p.Work.MergeRows += f.Rows
 	}
 }
 
@@ -82,9 +83,9 @@ func (p *Plane) applyLogs(base piece, logs []*formats.File) (piece, error) {
 	return base, nil
 }
 
-// writeKindLog stores changes in the format of the data files. The piece has each key once, and the
+// WriteKindLog stores changes in the format of the data files. The piece has each key once, and the
 // size is that of all rows.
-func (p *Plane) writeKindLog(source formats.Source, out formats.Output) ([]*formats.File, error) {
+func (p *Plane) WriteKindLog(source formats.Source, out formats.Output) ([]*formats.File, error) {
 	var keys piece
 	var rowCount, copies float64
 	if source.Changes == nil {
@@ -105,11 +106,11 @@ func (p *Plane) writeKindLog(source formats.Source, out formats.Output) ([]*form
 		if err != nil {
 			return nil, err
 		}
-		if keys, rowCount = p.pieceOf(c, formats.Output{KeepTombstones: true, FirstSeq: out.FirstSeq}, false), float64(c.Len()); out.Before {
+		if keys, rowCount = p.pieceOf(c, formats.Output{KeepTombstones: true, FirstSeq: out.FirstSeq}, false), float64(c.Len()); out.EmitUpdateBefore {
 			rowCount = float64(c.Inserts + c.Deletes + 2*(c.Updates+c.Repeats))
 			keys.blank, copies = 0, float64(c.Repeats) // its old row is the one before it
 		}
-		p.work.MergeRows += c.Len()
+		p.Work.MergeRows += c.Len()
 	}
 	if rowCount == 0 || keys.rows == 0 {
 		return nil, nil
@@ -135,12 +136,8 @@ func (c *collector) write(rows piece) {
 	}
 }
 
-// Read implements [formats.Plane].
+// Read implements [plane.RowWork].
 func (p *Plane) Read(splits []formats.Split) (formats.Changes, error) {
-	if !p.Encoding.HasRowKinds() {
-		return nil, errors.New("this system's files do not say what kind of change a row is")
-	}
-	p.work = p.task.Piece(ledger.Scan)
 	var pieces collector
 	since, until := int64(math.MaxInt64), int64(math.MinInt64)
 	for _, split := range splits {
@@ -161,20 +158,20 @@ func (p *Plane) Read(splits []formats.Split) (formats.Changes, error) {
 		}
 		keys = cohorts.Sum([]cohorts.Layer{all.layer(reach)}, cohorts.AllAges)
 	}
-	return Changes(p.Sample, p.Stream.Stored(keys, since, until, p.rng), 0), nil
+	return Changes(p.sample, p.stream.Stored(keys, since, until, p.rng), 0), nil
 }
 
 // resolved is a level-0 piece once its rows have met their old ones.
 func (p *Plane) resolved(level0 piece) *piece {
-	if level0.blank = 0; !keepsFirst(p.Sample.Schema.Merge) {
+	if level0.blank = 0; !keepsFirst(p.Schema.Merge) {
 		return &level0
 	}
-	fresh := cohorts.Sum([]cohorts.Layer{level0.layer(1)}, cohorts.Ages{From: p.Stream.AgeAt(level0.sinceMicros), To: math.Inf(1)})
+	fresh := cohorts.Sum([]cohorts.Layer{level0.layer(1)}, cohorts.Ages{From: p.stream.AgeAt(level0.sinceMicros), To: math.Inf(1)})
 	if level0.rows = fresh.Keys(); level0.rows < negligibleRows {
 		return nil
 	}
 	if p.respread(&level0, fresh); p.keys.Ordered() {
-		level0.strays = 0
+		level0.outOfOrder = 0
 	}
 	return &level0
 }
@@ -185,15 +182,11 @@ func keepsFirst(rule *rows.Merge) bool {
 }
 
 // count books a new file.
-func (p *Plane) count(f *formats.File, rawBytes int64) {
+func (p *Plane) count(f *formats.File, rawBytes int64, out formats.Output) {
 	if f.Place == formats.InCatalog {
-		f.SizeBytes = p.Encoding.InlineBytes(f)
-		p.Store.CountUnstored(f.SizeBytes, plane.LedgerKind(f), p.task, p.work)
+		p.Inlined(f)
 		return
 	}
-	p.Store.Count(cmp.Or(f.ContainerBytes, f.SizeBytes), plane.LedgerKind(f), p.task, p.work)
-	plane.CountRows(p.task, f)
-	if p.work.EncodeBytes += rawBytes; f.Place == formats.OnServer {
-		p.work.Puts--
-	}
+	p.Store.Count(cmp.Or(f.ContainerBytes, f.SizeBytes), plane.LedgerKind(f), p.Ledger, p.Work)
+	p.Wrote(f, rawBytes, out)
 }

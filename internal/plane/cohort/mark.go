@@ -6,7 +6,6 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/plane/sizing"
-	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
 // deleteFile is a descriptor with its contents, made in one piece.
@@ -24,26 +23,16 @@ type stored struct {
 	commits int32
 }
 
-// Mark implements [formats.Plane].
-func (p *Plane) Mark(hits []formats.Hit, carry []*formats.File, out formats.Output) ([]*formats.File, error) {
-	if len(hits) == 0 {
-		return nil, nil
-	}
-	isVector := out.Kind == formats.Vector && p.Encoding.PackVectors != nil
-	if !isVector && (out.Kind != formats.PositionDeletes || p.Encoding.Positions == nil) {
-		return nil, errors.New("this system cannot store positions as that kind of file")
-	}
+// WritePositions implements [plane.RowWork].
+func (p *Plane) WritePositions(hits []formats.Hit, carry []*formats.File, out formats.Output) ([]*formats.File, error) {
 	all, err := p.gather(hits, carry)
 	if err != nil {
 		return nil, err
 	}
 	files := make([]*formats.File, 0, len(all))
-	switch {
-	case isVector:
-		return p.writeVectors(all, out, files), nil
-	case out.PerTarget:
+	if out.PerTarget {
 		for i := range all {
-			files = append(files, p.writePositions(all[i:i+1], out))
+			files = append(files, p.writePositionFile(all[i:i+1], out))
 		}
 		return files, nil
 	}
@@ -54,7 +43,7 @@ func (p *Plane) Mark(hits []formats.Hit, carry []*formats.File, out formats.Outp
 		each = int(math.Ceil(float64(len(all)) * float64(out.RollBytes) / float64(whole.SizeBytes)))
 	}
 	for ; len(all) > 0; all = all[min(each, len(all)):] {
-		files = append(files, p.writePositions(all[:min(each, len(all))], out))
+		files = append(files, p.writePositionFile(all[:min(each, len(all))], out))
 	}
 	return files, nil
 }
@@ -65,7 +54,6 @@ const thinningStep = 0.005
 
 // gather works out what each data file is left with, and reads the delete files that are carried over.
 func (p *Plane) gather(hits []formats.Hit, carry []*formats.File) ([]stored, error) {
-	p.work = p.task.Piece(ledger.Write)
 	all := make([]stored, len(hits))
 	for i, hit := range hits {
 		if hit.Marks == nil {
@@ -95,7 +83,7 @@ func (p *Plane) gather(hits []formats.Hit, carry []*formats.File) ([]stored, err
 		m.next.positions += hit.Rows
 		m.next.regionRows = max(region, float64(m.next.positions))
 		all[i] = stored{mark: m, target: hit.File, positions: hit.Rows}
-		p.work.MergeRows += hit.Rows
+		p.Work.MergeRows += hit.Rows
 	}
 	// Strategies carry files in the order of their hits, so the search seldom takes a step.
 	at := 0
@@ -109,7 +97,7 @@ func (p *Plane) gather(hits []formats.Hit, carry []*formats.File) ([]stored, err
 		if !ok {
 			return nil, errForeign
 		}
-		old.charge(p.work)
+		old.charge(p.Work)
 		all[at].positions, all[at].commits = all[at].positions+f.Rows, all[at].commits+old.commits
 		all[at].next.own.add(old.reading, -1)
 	}
@@ -131,23 +119,28 @@ func (p *Plane) newDeleteFile(targets []stored, r reading) *formats.File {
 	return &d.File
 }
 
-func (p *Plane) writeVectors(all []stored, out formats.Output, files []*formats.File) []*formats.File {
+// WriteVectors implements [plane.RowWork].
+func (p *Plane) WriteVectors(hits []formats.Hit, carry []*formats.File, out formats.Output) ([]*formats.File, error) {
+	all, err := p.gather(hits, carry)
+	if err != nil {
+		return nil, err
+	}
+	files := make([]*formats.File, 0, len(all))
 	var container formats.File
-	p.identify(&container, formats.Output{Kind: formats.Vector, Shard: out.Shard})
+	p.Identify(&container, formats.Output{Kind: formats.Vector, Shard: out.Shard})
 	overhead := p.container()
 	sizeBytes := overhead.FixedBytes
 	for i, s := range all {
-		blobBytes := sizing.VectorBytes(float64(s.positions), s.next.regionRows, &p.Encoding)
+		blobBytes := sizing.VectorBytes(float64(s.positions), s.next.regionRows, p.Encoding.Vectors)
 		f := p.newDeleteFile(all[i:i+1], reading{files: 1, requests: 1, bytes: blobBytes, rawBytes: blobBytes})
-		p.lastID++
-		f.ID, f.Kind, f.Shard, f.Path, f.Offset, f.SizeBytes = p.lastID, formats.Vector, out.Shard, container.Path, sizeBytes, blobBytes
+		f.ID, f.Kind, f.Shard, f.Path, f.Offset, f.SizeBytes = p.NewID(), formats.Vector, out.Shard, container.Path, sizeBytes, blobBytes
 		files, sizeBytes = append(files, f), sizeBytes+blobBytes+overhead.EachBytes
 	}
 	for _, f := range files {
 		f.ContainerBytes = sizeBytes
 	}
-	p.count(files[0], sizeBytes)
-	return files
+	p.count(files[0], sizeBytes, out)
+	return files, nil
 }
 
 func positionShape(positions, gapBits float64, fromZero bool) sizing.Shape {
@@ -166,7 +159,7 @@ func (p *Plane) sizePositions(targets []stored) (file sizing.File, positions int
 		pathBytes := float64(len(targets)-1) * p.pathBytes()
 		file.Bytes, file.SizeBytes = file.Bytes+pathBytes, file.SizeBytes+int64(pathBytes)
 	}
-	if dates := float64(targets[0].commits + 1); dates > 1 && p.Encoding.DatedPositions != nil {
+	if dates := float64(targets[0].commits + 1); dates > 1 && p.Encoding.PositionsWithSnapshotID != nil {
 		// A dictionary of the commits, an index into it for each position, and one more column to describe.
 		dateBytes := 8*dates + float64(positions)*math.Ceil(math.Log2(dates))/8 + float64(file.FooterBytes)/3
 		file.Bytes, file.SizeBytes = file.Bytes+dateBytes, file.SizeBytes+int64(dateBytes)
@@ -174,17 +167,15 @@ func (p *Plane) sizePositions(targets []stored) (file sizing.File, positions int
 	return file, positions
 }
 
-func (p *Plane) writePositions(targets []stored, out formats.Output) *formats.File {
+func (p *Plane) writePositionFile(targets []stored, out formats.Output) *formats.File {
 	file, positions := p.sizePositions(targets)
 	r := readingOf(&file, positions)
 	if out.Place == formats.InCatalog {
-		r = reading{bytes: positions * p.Encoding.InlinePositionBytes, positions: positions}
+		r = reading{bytes: p.Encoding.InlineBytes(formats.PositionDeletes, positions), positions: positions}
 	}
 	f := p.newDeleteFile(targets, r)
-	p.identify(f, out)
+	p.Identify(f, out)
 	f.SizeBytes = file.SizeBytes
-	if p.count(f, int64(file.RawBytes)); out.Parallel {
-		p.work = p.task.Piece(ledger.Write)
-	}
+	p.count(f, int64(file.RawBytes), out)
 	return f
 }

@@ -36,7 +36,7 @@ func (p *Plane) merge(split *formats.Split, r sink, keepTombstones bool, resolve
 			rows = new(file.piece)
 			p.applyHit(rows, file.liveRows(), file.liveSpread(), &mark{})
 		}
-		if f.Level > 0 && p.Encoding.PackVectors != nil {
+		if f.Level > 0 && p.Encoding.Vectors != nil {
 			hiding = min(hiding, len(newestFirst))
 		}
 		if rows != nil && rows.rows > 0 {

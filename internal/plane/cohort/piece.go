@@ -25,14 +25,14 @@ type piece struct {
 type traits struct {
 	// gapBits is the mean logarithm of the distance between neighbouring keys, in places.
 	gapBits float64
-	// strays is the share of rows that were not written in key order, and withID of those that
+	// outOfOrder is the share of rows that were not written in key order, and withID of those that
 	// carry a row id.
-	strays, withID float64
+	outOfOrder, withID float64
 	// No row was last changed before since, and none was updated after updated.
 	sinceMicros, updatedMicros int64
 	minSeq, maxSeq             int64
 	// unsorted is the share of rows that are in arrival order, and jumbled of those that are also
-	// strays. The key of such a row is any of about 2^rangeBits places.
+	// outOfOrder. The key of such a row is any of about 2^rangeBits places.
 	unsorted, jumbled, rangeBits float64
 	// blank is the share of values that partial updates have left null, and shuffled of rows that a
 	// clustering has put in its own order.
@@ -49,7 +49,7 @@ func (t *traits) mix(rows float64, other *traits, more float64) {
 	}
 	share := more / (rows + more)
 	t.gapBits += (other.gapBits - t.gapBits) * share
-	t.strays += (other.strays - t.strays) * share
+	t.outOfOrder += (other.outOfOrder - t.outOfOrder) * share
 	t.withID += (other.withID - t.withID) * share
 	t.unsorted += (other.unsorted - t.unsorted) * share
 	t.jumbled += (other.jumbled - t.jumbled) * share
@@ -170,8 +170,8 @@ func (t *Table) ages(p *piece) (from, to float64) {
 // times returns the times between which a piece's rows were last changed.
 func (t *Table) times(p *piece) (from, to int64) {
 	first, last := t.ages(p)
-	from = max(t.Stream.MicrosAt(first), p.sinceMicros)
-	return from, max(t.Stream.MicrosAt(last), p.updatedMicros, from)
+	from = max(t.stream.MicrosAt(first), p.sinceMicros)
+	return from, max(t.stream.MicrosAt(last), p.updatedMicros, from)
 }
 
 // nearZero are the numbers that fit in a byte.
@@ -182,7 +182,7 @@ const jitterMicros = 1e6
 
 // shape describes a piece to the size model.
 func (t *Table) shape(p *piece) sizing.Shape {
-	s := sizing.Shape{Rows: p.rows, WithID: p.withID, Blank: float64(p.blank), Strays: p.strays}
+	s := sizing.Shape{Rows: p.rows, WithID: p.withID, Blank: float64(p.blank), OutOfOrder: p.outOfOrder}
 	keyBits := p.gapBits + float64(t.keys.StepBits())
 	s.Key, s.RowID = sizing.Series{GapBits: keyBits, FromZero: p.from < nearZero}, sizing.Series{GapBits: p.gapBits}
 	if p.unsorted > 0 {
@@ -191,7 +191,7 @@ func (t *Table) shape(p *piece) sizing.Shape {
 		s.Key = sizing.Series{GapBits: keyBits * sorted, RangeBits: p.rangeBits + float64(t.keys.StepBits()), Scattered: p.jumbled}
 	}
 	if p.maxSeq > p.minSeq {
-		s.Sequence = sizing.Series{RangeBits: log2(float64(p.maxSeq - p.minSeq)), Scattered: p.strays, FromZero: p.minSeq < nearZero}
+		s.Sequence = sizing.Series{RangeBits: log2(float64(p.maxSeq - p.minSeq)), Scattered: p.outOfOrder, FromZero: p.minSeq < nearZero}
 	}
 
 	from, to := t.times(p)
@@ -202,16 +202,16 @@ func (t *Table) shape(p *piece) sizing.Shape {
 	case p.unsorted == 1:
 		s.Time.Scattered = 0
 	case t.keys.Ordered():
-		s.Time.RangeBits, s.Time.Scattered = log2(jitterMicros+float64(to-max(from, min(to, 0)))), max(p.strays-p.jumbled, 0)
+		s.Time.RangeBits, s.Time.Scattered = log2(jitterMicros+float64(to-max(from, min(to, 0)))), max(p.outOfOrder-p.jumbled, 0)
 	default:
 		s.Time.Scattered -= p.unsorted
 		// Ids follow the order in which the load was written, which was that of the keys.
-		s.RowID.GapBits = max(p.gapBits-log2(cohorts.RandomPlaces/t.Stream.Inserted()), 0)
+		s.RowID.GapBits = max(p.gapBits-log2(cohorts.RandomPlaces/t.stream.Inserted()), 0)
 	}
 	if shuffled := float64(p.shuffled); shuffled > 0 {
 		s.Key.RangeBits, s.Key.Scattered = log2(p.to-p.from)+float64(t.keys.StepBits()), shuffled
 		s.Time.RangeBits, s.Time.Scattered = log2(jitterMicros+float64(to-from)), max(s.Time.Scattered, shuffled)
-		s.RowID.RangeBits, s.RowID.Scattered = log2(t.Stream.Inserted()), shuffled
+		s.RowID.RangeBits, s.RowID.Scattered = log2(t.stream.Inserted()), shuffled
 		if p.stretch != nil {
 			s.Sorted = p.stretch.Columns
 		}

@@ -20,14 +20,14 @@ func (p *Plane) chargeProbe(c changes, in []formats.Split, hits []formats.Hit, h
 		f := file.descriptor
 		switch {
 		case how.By == formats.Bloom:
-			p.work = p.task.Piece(ledger.Scan)
+			p.NextPiece(ledger.Scan)
 			p.chargeFooter(file.rowFile)
 			within := keys.rows * max(min(keys.to, file.to)-max(keys.from, file.from), 0) / max(keys.to-keys.from, 1)
-			if p.work.MergeRows += int64(within); isHit[f] || p.rng.Float64() < p.Encoding.Bloom.FalseHit(f.Rows, within) {
+			if p.Work.MergeRows += int64(within); isHit[f] || p.rng.Float64() < p.Encoding.FalseHit(f.Rows, within) {
 				p.chargeLocating(file.rowFile)
 			}
 		case how.By == formats.Lookup && isHit[f] && f.Level > how.BelowLevel && !file.lookedUp:
-			p.work, file.lookedUp = p.task.Piece(ledger.Scan), true
+			p.Work, file.lookedUp = p.Ledger.Piece(ledger.Scan), true
 			p.chargeCopying(file.rowFile, true)
 		}
 	}
@@ -36,7 +36,7 @@ func (p *Plane) chargeProbe(c changes, in []formats.Split, hits []formats.Hit, h
 	}
 	for i := range in {
 		if split := &in[i]; len(split.Logs) > 0 && (len(split.Runs) == 0 || isHit[split.Runs[0][0]]) {
-			p.work = p.task.Piece(ledger.Scan)
+			p.NextPiece(ledger.Scan)
 			p.chargeLogs(split.Logs)
 		}
 	}
@@ -44,7 +44,7 @@ func (p *Plane) chargeProbe(c changes, in []formats.Split, hits []formats.Hit, h
 
 // chargeOldRows pays for what a merge rule needs of the rows that are hit.
 func (p *Plane) chargeOldRows(hits []formats.Hit) {
-	rule, columns := p.Sample.Schema.Merge, p.Sample.Schema.All()
+	rule, columns := p.Schema.Merge, p.Schema.All()
 	if rule.Whole {
 		if columns = []int{rule.Columns[1].By}; columns[0] == rows.KeyColumn {
 			return
@@ -53,7 +53,7 @@ func (p *Plane) chargeOldRows(hits []formats.Hit) {
 	columns = p.Encoding.FileColumns(columns)
 	for _, hit := range hits {
 		m := hit.Marks.(*mark)
-		p.work = p.task.Piece(ledger.Scan)
+		p.NextPiece(ledger.Scan)
 		groups := min(hit.Rows, int64(m.exposure.Region*float64(m.file.Groups))+1, m.file.Groups)
 		p.chargeChunks(m.file, p.chunks(m.file, columns), ranges(columns), groups)
 	}

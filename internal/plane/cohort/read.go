@@ -25,7 +25,7 @@ func (p *Plane) chargeCopyingPart(file *rowFile, share float64, keyed bool) {
 	part := file.File
 	part.Bytes, part.RawBytes, part.Groups = share*part.Bytes, share*part.RawBytes, max(int64(share*float64(part.Groups)+0.5), 1)
 	if p.pay(file, readingOf(&part, 0)); keyed {
-		p.work.MergeRows += int64(share * file.rows)
+		p.Work.MergeRows += int64(share * file.rows)
 	}
 }
 
@@ -37,10 +37,10 @@ func (p *Plane) pay(file *rowFile, r reading) {
 	case file.place == formats.OnServer:
 		r.requests = 0
 	case file.place == formats.InCatalog:
-		sizeBytes := int64(file.rows) * p.Encoding.InlineRowBytes
+		sizeBytes := p.Encoding.InlineBytes(formats.Data, int64(file.rows))
 		r = reading{bytes: sizeBytes, rawBytes: sizeBytes}
 	}
-	r.charge(p.work)
+	r.charge(p.Work)
 }
 
 func (p *Plane) chargeFooter(file *rowFile) { p.chargeChunks(file, sizing.Chunks{}, 0, 0) }
@@ -50,7 +50,7 @@ func (p *Plane) chargeLocating(file *rowFile) {
 		file.located = p.chunks(file, p.locating)
 	}
 	p.chargeChunks(file, file.located, ranges(p.locating), file.Groups)
-	p.work.MergeRows += int64(file.rows)
+	p.Work.MergeRows += int64(file.rows)
 }
 
 // chunks sizes some of a file's own columns.
@@ -96,7 +96,7 @@ func (p *Plane) chargeDeletes(split *formats.Split, where *rows.Between) {
 	for _, run := range split.Runs {
 		for _, f := range run {
 			if file, ok := f.Contents.(*rowFile); ok && file.marked != nil {
-				file.marked.own.charge(p.work)
+				file.marked.own.charge(p.Work)
 			}
 		}
 	}
@@ -115,16 +115,16 @@ func (p *Plane) chargeDeletes(split *formats.Split, where *rows.Between) {
 		case *positionFile:
 			if d.Target == 0 && file.readBy != p.number {
 				file.readBy = p.number
-				file.charge(p.task.Piece(ledger.Prepare))
+				file.charge(p.Ledger.Piece(ledger.Prepare))
 			}
 		case *rowFile:
 			if where != nil && where.Column == rows.KeyColumn && !plane.Overlaps(where, d.MinKey, d.MaxKey) {
 				continue
 			}
 			p.applying = append(p.applying, d)
-			if p.work.MergeRows += d.Rows; file.readBy != p.number {
+			if p.Work.MergeRows += d.Rows; file.readBy != p.number {
 				file.readBy = p.number
-				readingOf(&file.File, 0).charge(p.task.Piece(ledger.Prepare))
+				readingOf(&file.File, 0).charge(p.Ledger.Piece(ledger.Prepare))
 			}
 		}
 	}
@@ -132,19 +132,19 @@ func (p *Plane) chargeDeletes(split *formats.Split, where *rows.Between) {
 
 // Estimate charges a task for a query on planned splits.
 func (t *Table) Estimate(ctx context.Context, task *ledger.Task, plan []formats.Split, q rows.Query) error {
-	p := t.Plane(ctx, task)
+	p := t.start(ctx, task)
 	wanted := q.Columns
 	if q.Where != nil {
 		wanted = append(slices.Clip(wanted), q.Where.Column)
 	}
 	plain, probed := t.Encoding.FileColumns(wanted), t.Encoding.FileColumns(append(slices.Clip(wanted), rows.KeyColumn))
-	if rule := t.Sample.Schema.Merge; rule != nil && !t.Encoding.WholeRows && !t.Encoding.WholeAbove0 {
+	if rule := t.Schema.Merge; rule != nil && !t.Encoding.RowsAreMerged && !t.Encoding.MergedAboveL0 {
 		wanted = rule.WithOrdering(wanted)
 	}
 	merged := t.Encoding.FileColumns(append(slices.Clip(wanted), plane.KeyCopy, plane.Sequence, plane.RowKind))
 	for i := range plan {
 		split := &plan[i]
-		p.work = task.Piece(ledger.Scan)
+		p.NextPiece(ledger.Scan)
 		p.chargeDeletes(split, q.Where)
 		p.chargeLogs(split.Logs)
 		columns, keyed, where := plain, false, q.Where
@@ -165,7 +165,7 @@ func (t *Table) Estimate(ctx context.Context, task *ledger.Task, plan []formats.
 				p.chargeChunks(file, t.chunks(file, columns), ranges(columns), t.groupsMatching(f, where))
 				// Rows that fail a predicate never reach a merge or a hash probe.
 				if keyed && where == nil {
-					p.work.MergeRows += f.Rows
+					p.Work.MergeRows += f.Rows
 				}
 			}
 		}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/plane/sizing"
-	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
 // roller writes pieces to as many files as they need, and describes each.
@@ -90,7 +89,7 @@ func (r *roller) add(rows *piece, order runs) {
 
 // room is how many rows of a piece the open file takes before the writer sees that it is full.
 func (r *roller) room(rows *piece) float64 {
-	roll := r.p.Encoding.Roll(r.out)
+	roll := r.p.Writer.Roll(r.out)
 	limit, every := float64(roll.Bytes), float64(roll.EveryRows)
 	if limit == 0 {
 		return every - r.sum.rows
@@ -173,19 +172,17 @@ func (r *roller) store(rows piece, size sizing.File) {
 		d.contents.runs = r.runs.kept()
 	}
 	f := &d.File
-	p.identify(f, r.out)
+	p.Identify(f, r.out)
 	f.Contents, f.Rows, f.SizeBytes = &d.contents, int64(rows.rows), d.contents.SizeBytes
 	f.MinKey, f.MaxKey = p.keys.Bounds(rows.from, max(rows.to-1, 0))
-	if f.Kind != formats.EqualityDeletes && p.millis == 0 {
+	if f.Kind != formats.EqualityDeletes && p.Millis == 0 {
 		f.MinSeq, f.MaxSeq = rows.minSeq, rows.maxSeq
 	}
 	if f.Kind == formats.Data && r.out.KeepTombstones {
 		f.Tombstones = int64(rows.rows*(1-rows.spread.Rows()/rows.spread.Keys()) + p.rng.Float64())
 	}
-	if r.done = append(r.done, f); r.out.Spreads {
+	if r.done = append(r.done, f); r.out.BucketPerFile {
 		r.out.Shard.Bucket++
 	}
-	if p.count(f, int64(d.contents.RawBytes)); r.out.Parallel {
-		p.work = p.task.Piece(ledger.Write)
-	}
+	p.count(f, int64(d.contents.RawBytes), r.out)
 }

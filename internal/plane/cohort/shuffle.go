@@ -74,7 +74,7 @@ func (p *Plane) writeShuffled(r *roller, source formats.Source) ([]*formats.File
 		if err != nil {
 			return nil, err
 		}
-		p.work.MergeRows += c.Len()
+		p.Work.MergeRows += c.Len()
 		for task, part := range c.Buckets(len(s.byTask)) {
 			if part == nil {
 				continue
@@ -84,7 +84,7 @@ func (p *Plane) writeShuffled(r *roller, source formats.Source) ([]*formats.File
 			}
 		}
 	}
-	p.work = p.task.Piece(ledger.Write)
+	p.NextPiece(ledger.Write)
 	for task, pieces := range s.byTask {
 		if len(pieces) == 0 {
 			continue
@@ -92,12 +92,12 @@ func (p *Plane) writeShuffled(r *roller, source formats.Source) ([]*formats.File
 		all := p.join(pieces)
 		// A gathered file has the end of one task and the start of the next. Dealing it to just
 		// those two would move the newest rows on by a task at every commit.
-		if all.tasks, all.unsorted, all.jumbled, all.shuffled = (tasks{}), 0, 0, 0; !r.out.Gathered {
+		if all.tasks, all.unsorted, all.jumbled, all.shuffled = (tasks{}), 0, 0, 0; !p.Writer.Gathers {
 			all.tasks = tasks{int32(task), int32(task + 1)}
 		}
 		p.measureGaps(&all)
-		p.work.MergeRows += int64(all.rows)
-		if r.write(all); !r.out.Gathered {
+		p.Work.MergeRows += int64(all.rows)
+		if r.write(all); !p.Writer.Gathers {
 			r.finish()
 		}
 	}

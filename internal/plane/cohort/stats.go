@@ -17,7 +17,7 @@ func (t *Table) Describe(f *formats.File) []formats.ColumnStats {
 		if f.Kind == formats.EqualityDeletes {
 			return []formats.ColumnStats{{Min: f.MinKey, Max: f.MaxKey, SizeBytes: int64(file.Bytes)}}
 		}
-		stats := make([]formats.ColumnStats, len(t.Sample.Schema.Fields))
+		stats := make([]formats.ColumnStats, len(t.Schema.Fields))
 		for column := range stats {
 			stats[column] = t.Bounds(f, column)
 			for _, stored := range t.Encoding.FileColumns([]int{column}) {
@@ -60,21 +60,21 @@ func (t *Table) Bounds(f *formats.File, column int) formats.ColumnStats {
 	}
 	rng := t.chance(f, column)
 	var stats formats.ColumnStats
-	share := t.Sample.Nulls(column)
+	share := t.sample.Nulls(column)
 	nulls := min(cohorts.Draw(rng, float64(f.Rows)*share, float64(f.Rows)*share*(1-share)), f.Rows)
-	switch t.Sample.Follows(column) {
+	switch t.sample.Follows(column) {
 	case cohorts.Key:
 		stats.Min, stats.Max = f.MinKey, f.MaxKey
 	case cohorts.Partition:
 		stats = between(rows.Int, int64(f.Shard.Partition), int64(f.Shard.Partition))
 	case cohorts.InsertDay:
 		from, to := t.ages(&file.piece)
-		stats = between(rows.Date, cohorts.Day(t.Stream.MicrosAt(from+0.5)), cohorts.Day(t.Stream.MicrosAt(to-0.5)))
+		stats = between(rows.Date, cohorts.Day(t.stream.MicrosAt(from+0.5)), cohorts.Day(t.stream.MicrosAt(to-0.5)))
 	case cohorts.ChangeTime:
 		from, to := t.times(&file.piece)
 		stats = between(rows.Timestamp, cohorts.Timestamp(from)-rng.Int64N(jitterMicros), cohorts.Timestamp(to)-rng.Int64N(max(min(to-from, jitterMicros), 1)))
 	case cohorts.Nothing:
-		values, n := t.Sample.Values(column), float64(f.Rows-nulls)
+		values, n := t.sample.Values(column), float64(f.Rows-nulls)
 		if len(values) == 0 || n == 0 {
 			return formats.ColumnStats{Nulls: f.Rows}
 		}

@@ -1,7 +1,6 @@
 package cohort
 
 import (
-	"errors"
 	"math"
 	"slices"
 
@@ -11,41 +10,25 @@ import (
 	"github.com/wabench/wabench/internal/workload/cohorts"
 )
 
-// Write implements [formats.Plane].
-func (p *Plane) Write(source formats.Source, out formats.Output) ([]*formats.File, error) {
-	p.work = p.task.Piece(ledger.Write)
-	switch {
-	case out.Kind == formats.EqualityDeletes:
-		return p.writeEquality(source, out)
-	case out.Kind == formats.Log && p.Encoding.Log != nil:
-		return p.writeLog(source, out)
-	case (out.Kind == formats.Changelog || out.Kind == formats.Log) && p.Encoding.Changelog == nil:
-		return nil, errors.New("this system has no changelog files")
-	case (out.Kind == formats.Changelog || out.Kind == formats.Log) && p.Encoding.HasRowKinds():
-		return p.writeKindLog(source, out)
-	case out.Kind == formats.Changelog:
-		return p.writeChangelog(source, out)
-	case out.Kind != formats.Data:
-		return nil, errors.New("positions are stored with Mark, not Write")
-	case out.KeepTombstones && !p.Encoding.HasRowKinds():
-		return nil, errors.New("this system's files cannot hold tombstones")
-	}
+// WriteData implements [plane.RowWork].
+func (p *Plane) WriteData(source formats.Source, out formats.Output) ([]*formats.File, error) {
+	tasks := p.Writer.TasksOf(out)
 	r := roller{p: p, out: out, format: p.data()}
-	if p.compacting {
+	if p.Compacting {
 		r.format = p.rewritten()
 	}
 	var to sink = &r
 	if out.Clustering != nil {
 		to = new(collector)
-	} else if out.Tasks > 0 {
+	} else if tasks > 0 {
 		to = &p.shuffle
-		p.shuffle.start(out.Tasks)
+		p.shuffle.start(tasks)
 	}
 	hits := hitFinder{hits: source.Hits}
 	for i := range source.Splits {
 		split := &source.Splits[i]
-		if out.Tasks > 0 {
-			p.work = p.task.Piece(ledger.Write)
+		if tasks > 0 {
+			p.NextPiece(ledger.Write)
 		}
 		p.chargeDeletes(split, nil)
 		var err error
@@ -61,7 +44,7 @@ func (p *Plane) Write(source formats.Source, out formats.Output) ([]*formats.Fil
 	if pieces, ok := to.(*collector); ok {
 		return p.writeClustered(&r, *pieces), nil
 	}
-	if out.Tasks > 0 {
+	if tasks > 0 {
 		return p.writeShuffled(&r, source)
 	}
 	if source.Changes != nil {
@@ -69,7 +52,7 @@ func (p *Plane) Write(source formats.Source, out formats.Output) ([]*formats.Fil
 		if err != nil {
 			return nil, err
 		}
-		p.work.MergeRows += c.Len()
+		p.Work.MergeRows += c.Len()
 		r.write(p.pieceOf(c, out, len(source.Hits) > 0))
 		if len(source.Splits) == 0 {
 			return p.numberFlush(r.close(), c.Counts), nil
@@ -122,7 +105,7 @@ func (p *Plane) copySplit(split *formats.Split, hits *hitFinder, r sink) error {
 		if len(base) > 0 {
 			rows = p.join(base)
 		}
-		p.work.MergeRows += int64(rows.rows)
+		p.Work.MergeRows += int64(rows.rows)
 		rows, err := p.applyLogs(rows, split.Logs)
 		r.write(rows)
 		return err
@@ -181,7 +164,7 @@ func (t *Table) applyHit(rows *piece, live float64, spread *cohorts.Profile, m *
 	}
 	if m.updates > 0 {
 		// The likelier a cohort is to be hit, the likelier its rows have strayed already.
-		rows.strays += (1 - rows.strays) * min(float64(m.updates)/rows.rows, 1) * (1 - m.exposure.Repeated)
+		rows.outOfOrder += (1 - rows.outOfOrder) * min(float64(m.updates)/rows.rows, 1) * (1 - m.exposure.Repeated)
 		rows.updatedMicros, rows.stretch = m.toMicros, nil
 	}
 	if rows.rows < before {
@@ -224,9 +207,9 @@ func (t *Table) pieceOf(given changes, out formats.Output, matched bool) piece {
 	case c.IsLoad():
 		rows.updatedMicros = math.MinInt64
 	case t.keys.Ordered():
-		rows.strays = max(1-float64(c.Inserts)/rows.rows, 0)
+		rows.outOfOrder = max(1-float64(c.Inserts)/rows.rows, 0)
 	default:
-		rows.strays = 1
+		rows.outOfOrder = 1
 	}
 	if given.blank > 0 && c.Updates > 0 {
 		// Each further update of a key may fill what the others left out.
@@ -241,7 +224,7 @@ func (t *Table) pieceOf(given changes, out formats.Output, matched bool) piece {
 		if t.keys.Ordered() {
 			windowBits = max(min(windowBits, log2(c.WindowRows())-rows.gapBits), 0)
 		}
-		rows.unsorted, rows.jumbled, rows.rangeBits = 1, rows.strays, rows.gapBits+windowBits
+		rows.unsorted, rows.jumbled, rows.rangeBits = 1, rows.outOfOrder, rows.gapBits+windowBits
 	}
 	if rows.spread.Rows() < rows.spread.Keys() && !out.KeepTombstones && out.Kind == formats.Data {
 		// Deletes leave no row, and the rows that they outdate are deleted by position.
@@ -252,10 +235,8 @@ func (t *Table) pieceOf(given changes, out formats.Output, matched bool) piece {
 	return rows
 }
 
-func (p *Plane) writeEquality(source formats.Source, out formats.Output) ([]*formats.File, error) {
-	if p.Encoding.Equality == nil {
-		return nil, errors.New("this system has no equality delete files")
-	}
+// WriteEquality implements [plane.RowWork].
+func (p *Plane) WriteEquality(source formats.Source, out formats.Output) ([]*formats.File, error) {
 	c, err := unwrap(source.Changes)
 	if err != nil {
 		return nil, err
@@ -273,8 +254,8 @@ func (p *Plane) writeEquality(source formats.Source, out formats.Output) ([]*for
 	return files, nil
 }
 
-// writeChangelog stores the old and the new row of each hit, and then the source's changes as inserts.
-func (p *Plane) writeChangelog(source formats.Source, out formats.Output) ([]*formats.File, error) {
+// WriteChangeFeed stores the old and the new row of each hit, and then the source's changes as inserts.
+func (p *Plane) WriteChangeFeed(source formats.Source, out formats.Output) ([]*formats.File, error) {
 	r := roller{p: p, out: out, format: p.changelog()}
 	for _, hit := range source.Hits {
 		m, err := markOf(hit)
@@ -295,7 +276,7 @@ func (p *Plane) writeChangelog(source formats.Source, out formats.Output) ([]*fo
 		if err != nil {
 			return nil, err
 		}
-		p.work.MergeRows += c.Len()
+		p.Work.MergeRows += c.Len()
 		r.write(p.pieceOf(c, formats.Output{}, false))
 	}
 	return r.close(), nil

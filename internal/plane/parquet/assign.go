@@ -16,7 +16,7 @@ type assigner struct {
 	indexes  map[int][]byte
 }
 
-// Assign implements [formats.Plane].
+// Assign implements [plane.RowWork].
 func (p *Plane) Assign(handle formats.Changes, writers int, bucketKeys int64) (parts []formats.Part, indexes []*formats.File, err error) {
 	partitions, err := p.Route(handle, 1)
 	if err != nil {
@@ -50,7 +50,7 @@ func (p *Plane) Assign(handle formats.Changes, writers int, bucketKeys int64) (p
 			hashes := a.indexes[part.Shard.Bucket]
 			f, _ := p.newFile(formats.Output{Kind: formats.Index, Shard: part.Shard})
 			f.SizeBytes, f.Rows = int64(len(hashes)), int64(len(hashes)/plane.HashBytes)
-			if err := p.store.Put(f.Path, hashes, ledger.Index, p.task, p.task.Piece(ledger.Write)); err != nil {
+			if err := p.Store.Put(f.Path, hashes, ledger.Index, p.Ledger, p.Ledger.Piece(ledger.Write)); err != nil {
 				return nil, nil, err
 			}
 			indexes = append(indexes, f)

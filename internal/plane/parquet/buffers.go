@@ -43,11 +43,11 @@ func (p *Plane) newColumns(columns []int) []rows.Column {
 	for i, column := range columns {
 		switch {
 		case column >= 0:
-			cols[i] = newColumn(p.schema.Fields[column].Type)
+			cols[i] = newColumn(p.Schema.Fields[column].Type)
 		case column == changeType:
 			cols[i] = newColumn(rows.String)
 		default:
-			cols[i] = newColumn(p.encoding.Data.Fields[p.fileColumn(column)].Type)
+			cols[i] = newColumn(p.Encoding.Data.Fields[p.fileColumn(column)].Type)
 		}
 	}
 	return cols

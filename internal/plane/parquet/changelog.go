@@ -45,8 +45,8 @@ func (t *typed) next() ([]rows.Column, error) {
 	return append(slices.Clip(cols), t.types), nil
 }
 
-// writeChangelog stores the old and the new row of each hit, and then the source's changes as inserts.
-func (p *Plane) writeChangelog(source formats.Source, out formats.Output) ([]*formats.File, error) {
+// WriteChangeFeed stores the old and the new row of each hit, and then the source's changes as inserts.
+func (p *Plane) WriteChangeFeed(source formats.Source, out formats.Output) ([]*formats.File, error) {
 	var parts []func() (stream, error)
 	for _, hit := range source.Hits {
 		m, err := positionsOf(hit)
@@ -54,7 +54,7 @@ func (p *Plane) writeChangelog(source formats.Source, out formats.Output) ([]*fo
 			return nil, err
 		}
 		parts = append(parts, func() (stream, error) { return p.openOldRows(hit.File, m) }, func() (stream, error) {
-			updates := p.streamChanges(m.changes, slices.DeleteFunc(slices.Clone(m.by), m.changes.isDelete), p.encoding.Sources)
+			updates := p.streamChanges(m.changes, slices.DeleteFunc(slices.Clone(m.by), m.changes.isDelete), p.Encoding.Sources)
 			return &typed{stream: updates, typeOf: func(int) string { return postimage }}, nil
 		})
 	}
@@ -65,16 +65,16 @@ func (p *Plane) writeChangelog(source formats.Source, out formats.Output) ([]*fo
 		})
 	}
 	all := &concat{n: len(parts), open: func(i int) (stream, error) { return parts[i]() }}
-	return p.newRoller(*p.encoding.Changelog, out).writeAll(all)
+	return p.newRoller(*p.Encoding.Changelog, out).writeAll(all)
 }
 
 func (p *Plane) openOldRows(f *formats.File, m *marks) (stream, error) {
 	// An engine that rewrites the file takes the old rows from that same pass.
 	if p.rewritten[f.ID] {
-		defer func(work *ledger.Work) { p.work = work }(p.work)
-		p.work = new(ledger.Work)
+		defer func(work *ledger.Work) { p.Work = work }(p.Work)
+		p.Work = new(ledger.Work)
 	}
-	old, err := p.openScan(f, selection{columns: p.encoding.Sources, only: roaring.BitmapOf(m.positions...)}, new(loadedDeletes), false)
+	old, err := p.openScan(f, selection{columns: p.Encoding.Sources, only: roaring.BitmapOf(m.positions...)}, new(loadedDeletes), false)
 	return &typed{stream: old, typeOf: func(row int) string {
 		if m.changes.isDelete(m.by[row]) {
 			return removed

@@ -118,30 +118,30 @@ func (c *changes) replaced() []int32 {
 	return earlier
 }
 
-// Route implements [formats.Plane].
+// Route implements [plane.RowWork].
 func (p *Plane) Route(handle formats.Changes, buckets int) ([]formats.Part, error) {
 	c, err := unwrap(handle)
 	if err != nil {
 		return nil, err
 	}
 	routed := map[formats.Shard][]int32{}
-	bucketer := plane.Bucketer{Buckets: buckets, OfText: p.encoding.IsStamped()}
-	keys, partitions := rows.Column{Type: p.schema.Fields[rows.KeyColumn].Type}, rows.Column{Type: rows.Int}
+	bucketOf := p.Encoding.BucketOf(buckets)
+	keys, partitions := rows.Column{Type: p.Schema.Fields[rows.KeyColumn].Type}, rows.Column{Type: rows.Int}
 	for at := range slices.Chunk(c.at, chunkRows) {
 		keys.Reset()
 		partitions.Reset()
 		if buckets > 1 {
 			c.batch.Rows.Take(&keys, rows.KeyColumn, at)
 		}
-		if p.schema.Partitioned {
-			c.batch.Rows.Take(&partitions, p.schema.PartitionColumn(), at)
+		if p.Schema.Partitioned {
+			c.batch.Rows.Take(&partitions, p.Schema.PartitionColumn(), at)
 		}
 		for i, row := range at {
 			var shard formats.Shard
 			if buckets > 1 {
-				shard.Bucket = bucketer.Bucket(&keys, i)
+				shard.Bucket = bucketOf(&keys, i)
 			}
-			if p.schema.Partitioned {
+			if p.Schema.Partitioned {
 				shard.Partition = int(partitions.Ints[i])
 			}
 			routed[shard] = append(routed[shard], row)

@@ -11,7 +11,7 @@ import (
 
 // writeClustered orders all rows of a stream in memory, and writes each range as a task of its own.
 func (p *Plane) writeClustered(all stream, r *roller) (files []*formats.File, err error) {
-	cols, err := p.collect(all, p.encoding.Sources)
+	cols, err := p.collect(all, p.Encoding.Sources)
 	if err != nil || cols[0].Len() == 0 {
 		return nil, err
 	}
@@ -25,10 +25,10 @@ func (p *Plane) writeClustered(all stream, r *roller) (files []*formats.File, er
 		if !r.out.Clustering.SortsWithin {
 			slices.Sort(part)
 		}
-		p.work = p.task.Piece(ledger.Write)
-		p.work.MergeRows += int64(len(part))
+		p.NextPiece(ledger.Write)
+		p.Work.MergeRows += int64(len(part))
 		// The roller's list grows with each range.
-		if files, err = r.writeAll(&gathered{from: cols, order: part, out: p.newColumns(p.encoding.Sources)}); err != nil {
+		if files, err = r.writeAll(&gathered{from: cols, order: part, out: p.newColumns(p.Encoding.Sources)}); err != nil {
 			return nil, err
 		}
 	}

@@ -76,15 +76,15 @@ func (p *Plane) loadDeletes(split formats.Split, where *rows.Between) (*loadedDe
 // readOwnPositions adds the positions of a vector or position delete file that has a target.
 func (p *Plane) readOwnPositions(d *formats.File, targetURI string, into positionsByURI) error {
 	if d.Kind != formats.Vector {
-		return p.readPositionFile(d, p.work, into)
+		return p.readPositionFile(d, p.Work, into)
 	}
 	// The descriptor says where the blob is, so the container's footer is not read.
-	p.work.DecodeBytes += d.SizeBytes
+	p.Work.DecodeBytes += d.SizeBytes
 	if p.dry {
-		p.work.Add(ledger.Work{Opens: 1, Gets: 1, ReadBytes: d.SizeBytes})
+		p.Work.Add(ledger.Work{Opens: 1, Gets: 1, ReadBytes: d.SizeBytes})
 		return nil
 	}
-	object, err := p.store.Open(d.Path, p.work)
+	object, err := p.Store.Open(d.Path, p.Work)
 	if err != nil {
 		return err
 	}
@@ -107,14 +107,14 @@ func (p *Plane) readSharedPositions(d *formats.File) (positionsByURI, error) {
 	}
 	positions := positionsByURI{}
 	p.sharedPositions[d.ID] = positions
-	return positions, p.readPositionFile(d, p.task.Piece(ledger.Prepare), positions)
+	return positions, p.readPositionFile(d, p.Ledger.Piece(ledger.Prepare), positions)
 }
 
 func (p *Plane) readPositionFile(d *formats.File, work *ledger.Work, into positionsByURI) error {
 	work.MergeRows += d.Rows
 	var uri string
 	var positions *roaring.Bitmap
-	return p.readWhole(d, p.encoding.Positions.Fields, work, func(cols []rows.Column) {
+	return p.readWhole(d, p.Encoding.Positions.Fields, work, func(cols []rows.Column) {
 		for i, position := range cols[1].Ints {
 			if positions == nil || string(cols[0].Bytes(i)) != uri {
 				uri = string(cols[0].Bytes(i))
@@ -141,17 +141,17 @@ type equalityLink struct{ ordinal, previous int32 }
 // loadEquality returns a test of whether a key is in none of the given files.
 func (p *Plane) loadEquality(files []*formats.File) (func(*rows.Column, int) bool, error) {
 	if p.equality == nil {
-		p.equality = &equalityIndex{ordinals: map[formats.FileID]int32{}, heads: newKeyMap(p.schema.Fields[rows.KeyColumn].Type, 0)}
+		p.equality = &equalityIndex{ordinals: map[formats.FileID]int32{}, heads: newKeyMap(p.Schema.Fields[rows.KeyColumn].Type, 0)}
 	}
 	index := p.equality
 	applies := make([]bool, len(index.ordinals)+len(files))
 	for _, d := range files {
-		p.work.MergeRows += d.Rows
+		p.Work.MergeRows += d.Rows
 		ordinal, loaded := index.ordinals[d.ID]
 		if !loaded {
 			ordinal = int32(len(index.ordinals))
 			index.ordinals[d.ID] = ordinal
-			err := p.readWhole(d, p.encoding.Equality.Fields, p.task.Piece(ledger.Prepare), func(cols []rows.Column) {
+			err := p.readWhole(d, p.Encoding.Equality.Fields, p.Ledger.Piece(ledger.Prepare), func(cols []rows.Column) {
 				for i := range cols[0].Len() {
 					index.links = append(index.links, equalityLink{ordinal, index.heads.swap(&cols[0], i, int32(len(index.links)))})
 				}

@@ -58,7 +58,7 @@ func (p *Plane) openInStore(f *formats.File, work *ledger.Work) (*openFile, erro
 }
 
 func (p *Plane) openStored(f *formats.File, work *ledger.Work) (*openFile, error) {
-	object, err := p.store.Open(f.Path, work)
+	object, err := p.Store.Open(f.Path, work)
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ type Follower struct {
 // that did not change: a format that copies rows does not record which ones.
 func (t *Table) Follow(ctx context.Context, task *ledger.Task, columns []int, emit func(cols []rows.Column, deleted bool)) *Follower {
 	return &Follower{
-		p: t.Plane(ctx, task), columns: columns, emit: emit,
+		p: t.start(ctx, task), columns: columns, emit: emit,
 		byID: map[formats.FileID]*formats.File{}, byURI: map[string]*formats.File{},
 	}
 }
@@ -64,7 +64,7 @@ func (f *Follower) Commit(edit formats.Edit, parent func() (formats.Snapshot, er
 	f.parent = parent
 	f.learn(slices.Concat(edit.Add, edit.Remove))
 	added, logs := ofKind(edit.Add, formats.Data), ofKind(edit.Add, formats.Log)
-	changelog, hasKinds := ofKind(edit.Add, formats.Changelog), f.p.encoding.HasRowKinds()
+	changelog, hasKinds := ofKind(edit.Add, formats.Changelog), f.p.Encoding.HasRowKinds()
 	if hasKinds && len(changelog)+len(logs) > 0 {
 		added = append(changelog, logs...)
 	} else if len(changelog) > 0 {
@@ -90,7 +90,7 @@ func (f *Follower) Commit(edit formats.Edit, parent func() (formats.Snapshot, er
 		return err
 	}
 	err = f.each(ofKind(edit.Add, formats.EqualityDeletes), func(file *formats.File) error {
-		return f.p.readWhole(file, f.p.encoding.Equality.Fields, f.p.work, func(keys []rows.Column) { f.emit(keys, true) })
+		return f.p.readWhole(file, f.p.Encoding.Equality.Fields, f.p.Work, func(keys []rows.Column) { f.emit(keys, true) })
 	})
 	if err != nil {
 		return err
@@ -128,11 +128,11 @@ func (f *Follower) positions(files []*formats.File) (positionsByURI, error) {
 		var err error
 		switch d.Kind {
 		case formats.PositionDeletes:
-			err = f.p.readPositionFile(d, f.p.task.Piece(ledger.Prepare), all)
+			err = f.p.readPositionFile(d, f.p.Ledger.Piece(ledger.Prepare), all)
 		case formats.Vector:
 			var target *formats.File
 			if target, err = find(f, f.byID, d.Target); err == nil {
-				f.p.work = f.p.task.Piece(ledger.Prepare)
+				f.p.Work = f.p.Ledger.Piece(ledger.Prepare)
 				err = f.p.readOwnPositions(d, f.p.uri(target), all)
 			}
 		}
@@ -153,7 +153,7 @@ func (f *Follower) readMarked(added []*formats.File, marked, before positionsByU
 		if slices.Contains(added, file) {
 			continue
 		}
-		f.p.work = f.p.task.Piece(ledger.Scan)
+		f.p.Work = f.p.Ledger.Piece(ledger.Scan)
 		if err := f.read(file, selection{columns: f.columns[:1], only: marked[uri]}, before, false, true); err != nil {
 			return err
 		}
@@ -168,7 +168,7 @@ func ofKind(files []*formats.File, kind formats.Kind) []*formats.File {
 // each makes the reading of every file a piece of work of its own.
 func (f *Follower) each(files []*formats.File, read func(*formats.File) error) error {
 	for _, file := range files {
-		f.p.work = f.p.task.Piece(ledger.Scan)
+		f.p.Work = f.p.Ledger.Piece(ledger.Scan)
 		if err := read(file); err != nil {
 			return err
 		}
@@ -230,7 +230,7 @@ func (f *Follower) emitTyped(cols []rows.Column, kindOf func(i int) (skip, delet
 // Replay reads all rows of some changelog files that have row kinds, and says of each whether it
 // is taken away.
 func (t *Table) Replay(ctx context.Context, files []*formats.File, emit func(cols []rows.Column, retracted bool)) error {
-	f := t.Follow(ctx, new(ledger.Task), t.schema.All(), emit)
+	f := t.Follow(ctx, new(ledger.Task), t.Schema.All(), emit)
 	return f.each(files, func(file *formats.File) error {
 		return f.readWith(file, plane.RowKind, func(kinds *rows.Column, i int) (skip, retracted bool) {
 			return false, kinds.Ints[i] == plane.KindDelete || kinds.Ints[i] == plane.KindBefore

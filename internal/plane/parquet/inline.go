@@ -43,17 +43,16 @@ func (r *roller) inline(s stream) ([]*formats.File, error) {
 	f, _ := r.p.newFile(r.out)
 	r.describe(f, footer)
 	f.Rows, f.Contents = footer.Rows, plane.Inlined(all)
-	f.SizeBytes = r.p.encoding.InlineBytes(f)
-	r.p.store.CountUnstored(f.SizeBytes, plane.LedgerKind(f), r.p.task, r.p.work)
+	r.p.Inlined(f)
 	return []*formats.File{f}, nil
 }
 
 // openInlined charges for the catalog's answer, which takes no request to the store.
 func (p *Plane) openInlined(f *formats.File, work *ledger.Work) (*openFile, error) {
 	work.Add(ledger.Work{ReadBytes: f.SizeBytes, DecodeBytes: f.SizeBytes})
-	fields := p.encoding.Data.Fields
+	fields := p.Encoding.Data.Fields
 	if f.Kind != formats.Data {
-		fields = p.encoding.Positions.Fields
+		fields = p.Encoding.Positions.Fields
 	}
 	object, footer, err := encodeInlined(f.Contents.(plane.Inlined), fields)
 	file := &openFile{Footer: footer, path: f.Path, work: new(ledger.Work)}

@@ -9,10 +9,10 @@ import (
 	"github.com/wabench/wabench/internal/storage/rows"
 )
 
-// writeKindLog stores changes in the format of the data files, by key and then in arrival order,
-// each with its kind. With Before, the kinds say what really happened to the row.
-func (p *Plane) writeKindLog(source formats.Source, out formats.Output) ([]*formats.File, error) {
-	r := p.newRoller(*p.encoding.Changelog, out)
+// WriteKindLog stores changes in the format of the data files, by key and then in arrival order,
+// each with its kind. With EmitUpdateBefore, the kinds say what really happened to the row.
+func (p *Plane) WriteKindLog(source formats.Source, out formats.Output) ([]*formats.File, error) {
+	r := p.newRoller(*p.Encoding.Changelog, out)
 	if source.Changes == nil {
 		var logs []*formats.File
 		for _, split := range source.Splits {
@@ -22,7 +22,7 @@ func (p *Plane) writeKindLog(source formats.Source, out formats.Output) ([]*form
 		if err != nil {
 			return nil, err
 		}
-		return r.writeAll(&gathered{from: l.cols, order: indexes(len(l.deleted)), out: p.newColumns(p.encoding.Sources)})
+		return r.writeAll(&gathered{from: l.cols, order: indexes(len(l.deleted)), out: p.newColumns(p.Encoding.Sources)})
 	}
 	c, err := unwrap(source.Changes)
 	if err != nil {
@@ -35,11 +35,11 @@ func (p *Plane) writeKindLog(source formats.Source, out formats.Output) ([]*form
 	cols, order := c.columns(), indexes(len(c.at))
 	keys := &cols[rows.KeyColumn]
 	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(rows.CompareKeys(keys, int(a), keys, int(b)), cmp.Compare(a, b)) })
-	p.work.MergeRows += c.Len()
+	p.Work.MergeRows += c.Len()
 
-	all := rows.NewColumns(p.encoding.Data.Fields)
+	all := rows.NewColumns(p.Encoding.Data.Fields)
 	add := func(v version, kind int64, change int32) {
-		for i, column := range p.encoding.Sources {
+		for i, column := range p.Encoding.Sources {
 			switch column {
 			case plane.Sequence:
 				all[i].AppendInt(out.FirstSeq + c.sequence(change))
@@ -59,7 +59,7 @@ func (p *Plane) writeKindLog(source formats.Source, out formats.Output) ([]*form
 		for _, change := range order[:n] {
 			after, deletes := version{cols, int(change)}, c.isDelete(change)
 			switch {
-			case !out.Before:
+			case !out.EmitUpdateBefore:
 				add(after, rowKinds[c.batch.Op(int(c.at[change]))], change)
 			case before.cols == nil && !deletes:
 				add(after, plane.KindInsert, change)
@@ -75,7 +75,7 @@ func (p *Plane) writeKindLog(source formats.Source, out formats.Output) ([]*form
 		}
 		order = order[n:]
 	}
-	return r.writeAll(&gathered{from: all, order: indexes(all[0].Len()), out: p.newColumns(p.encoding.Sources)})
+	return r.writeAll(&gathered{from: all, order: indexes(all[0].Len()), out: p.newColumns(p.Encoding.Sources)})
 }
 
 // oldRows gives, by change, the row that it hit. The probe has paid for them.
@@ -85,7 +85,7 @@ func (p *Plane) oldRows(hits []formats.Hit, c *changes) ([]version, error) {
 		for _, hit := range hits {
 			m, err := marksOf(hit)
 			if err == nil && m.old == nil {
-				m.old, err = p.rowsAt(hit.File, m.positions, p.schema.All())
+				m.old, err = p.rowsAt(hit.File, m.positions, p.Schema.All())
 			}
 			if err != nil {
 				return err

@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/wabench/wabench/formats"
@@ -19,20 +18,16 @@ func (p *Plane) collect(s stream, columns []int) ([]rows.Column, error) {
 	})
 }
 
-// Read implements [formats.Plane].
+// Read implements [plane.RowWork].
 func (p *Plane) Read(splits []formats.Split) (formats.Changes, error) {
-	if !p.encoding.HasRowKinds() {
-		return nil, errors.New("this system's files do not say what kind of change a row is")
-	}
-	p.work = p.task.Piece(ledger.Scan)
-	n, columns := len(p.schema.Fields), append(p.schema.All(), plane.Sequence, plane.RowKind)
+	n, columns := len(p.Schema.Fields), append(p.Schema.All(), plane.Sequence, plane.RowKind)
 	cols, err := p.collect(&concat{n: len(splits), open: func(i int) (stream, error) {
 		return p.openSplit(splits[i], selection{columns: columns, keepTombstones: true}), nil
 	}}, columns)
 	if err != nil {
 		return nil, err
 	}
-	c := &changes{schema: p.schema, batch: rows.Changes{Rows: rows.Columns(cols[:n]), Ops: []rows.Op{}}, at: indexes(cols[0].Len()), isFolded: true}
+	c := &changes{schema: p.Schema, batch: rows.Changes{Rows: rows.Columns(cols[:n]), Ops: []rows.Op{}}, at: indexes(cols[0].Len()), isFolded: true}
 	for _, kind := range cols[n+1].Ints {
 		c.batch.Ops = append(c.batch.Ops, rows.Op(slices.Index(rowKinds[:], kind)))
 	}
@@ -53,7 +48,7 @@ func (p *Plane) payer(f *formats.File) *ledger.Work {
 	if p.paid[f.ID] {
 		return new(ledger.Work)
 	}
-	return p.work
+	return p.Work
 }
 
 // openResolved streams those of some changes that lie within the key ranges of some files, in key

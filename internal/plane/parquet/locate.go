@@ -63,7 +63,7 @@ type locator struct {
 	hits   []formats.Hit
 }
 
-// Locate implements [formats.Plane], as a join of the table's keys with the batch's.
+// Locate implements [plane.RowWork], as a join of the table's keys with the batch's.
 func (p *Plane) Locate(handle formats.Changes, in []formats.Split, how formats.Probe) (formats.Found, error) {
 	c, err := unwrap(handle)
 	if err != nil {
@@ -94,11 +94,11 @@ func (p *Plane) Locate(handle formats.Changes, in []formats.Split, how formats.P
 			continue
 		}
 		if missed = append(missed, row); !c.isDelete(int32(i)) {
-			p.task.Merged.Inserted++
+			p.Ledger.Merged.Inserted++
 		}
 	}
 	found := formats.Found{Hits: l.hits, Missed: c.with(missed), Rows: c}
-	if p.schema.Merge != nil {
+	if p.Schema.Merge != nil {
 		found.Hits, c = l.resolve()
 		found.Rows = c
 	}
@@ -106,30 +106,28 @@ func (p *Plane) Locate(handle formats.Changes, in []formats.Split, how formats.P
 	for _, hit := range found.Hits {
 		for _, change := range hit.Marks.(*marks).by {
 			if c.isDelete(change) {
-				p.task.Merged.Deleted++
+				p.Ledger.Merged.Deleted++
 			} else {
 				updated = append(updated, c.at[change])
 			}
 		}
 	}
 	found.Updated = c.with(updated)
-	p.task.Merged.Updated += found.Updated.Len()
+	p.Ledger.Merged.Updated += found.Updated.Len()
 	return found, nil
 }
 
 // unpaid does some work without charging for it.
 func (p *Plane) unpaid(work func() error) error {
-	defer func(paying *ledger.Work) { p.work = paying }(p.work)
-	p.work = new(ledger.Work)
+	defer func(paying *ledger.Work) { p.Work = paying }(p.Work)
+	p.Work = new(ledger.Work)
 	return work()
 }
 
 func (l *locator) search(split formats.Split) (err error) {
-	l.work = l.task.Piece(ledger.Scan)
+	l.NextPiece(ledger.Scan)
 	first, merges := len(l.hits), split.Merge || len(split.Logs) > 0
 	switch {
-	case l.how.By == formats.KeyScan && split.Merge:
-		return errors.New("a scan of keys cannot locate rows in a split that needs a merge")
 	case l.how.By == formats.KeyScan:
 		err = l.scanKeys(split)
 	case l.how.By == formats.Bloom || !merges:
@@ -144,7 +142,7 @@ func (l *locator) search(split formats.Split) (err error) {
 	read := func() error { return l.readOld(l.hits[first:]) }
 	if merges {
 		l.hits, read = l.hits[:first], func() error { return l.searchMerged(split) }
-	} else if l.schema.Merge == nil {
+	} else if l.Schema.Merge == nil {
 		return nil
 	}
 	if l.how.HasRows || l.how.By == formats.Lookup {
@@ -178,7 +176,7 @@ func (l *locator) scanKeys(split formats.Split) error {
 
 func (l *locator) locateIn(f *formats.File, deletes *loadedDeletes, found *marks) error {
 	columns := []int{rows.KeyColumn}
-	if slices.Contains(l.encoding.Sources, plane.RowID) {
+	if slices.Contains(l.Encoding.Sources, plane.RowID) {
 		columns = append(columns, plane.RowID)
 	}
 	s, err := l.openScan(f, selection{columns: columns}, deletes, true)
@@ -203,8 +201,8 @@ func (l *locator) locateIn(f *formats.File, deletes *loadedDeletes, found *marks
 
 // searchMerged reads the wanted rows of a split, and gives them as a hit on its first file.
 func (l *locator) searchMerged(split formats.Split) error {
-	found := &marks{changes: l.changes, old: rows.NewColumns(l.schema.Fields)}
-	err := drain(l.openSplit(split, selection{columns: l.schema.All(), keys: l.wanted}), func(cols []rows.Column) error {
+	found := &marks{changes: l.changes, old: rows.NewColumns(l.Schema.Fields)}
+	err := drain(l.openSplit(split, selection{columns: l.Schema.All(), keys: l.wanted}), func(cols []rows.Column) error {
 		for i := range cols[0].Len() {
 			found.by = append(found.by, l.wanted.get(&cols[rows.KeyColumn], i))
 		}
@@ -233,14 +231,14 @@ func (l *locator) readOld(hits []formats.Hit) error {
 			return err
 		}
 		var err error
-		switch rule := l.schema.Merge; {
+		switch rule := l.Schema.Merge; {
 		case !rule.Whole:
-			err = read(l.schema.All())
+			err = read(l.Schema.All())
 		case rule.Columns[1].By != 0:
 			err = read([]int{rule.Columns[1].By})
 			fallthrough
 		default:
-			err = errors.Join(err, l.unpaid(func() error { return read(l.schema.All()) }))
+			err = errors.Join(err, l.unpaid(func() error { return read(l.Schema.All()) }))
 		}
 		if err != nil {
 			return err

@@ -11,8 +11,8 @@ import (
 	"github.com/wabench/wabench/internal/storage/rows"
 )
 
-// writeLog stores the last change to each key in the encoding's own row format.
-func (p *Plane) writeLog(source formats.Source, out formats.Output) ([]*formats.File, error) {
+// WriteRowLog stores the last change to each key in the encoding's own row format.
+func (p *Plane) WriteRowLog(source formats.Source, out formats.Output) ([]*formats.File, error) {
 	var c *changes
 	var order []int32
 	if source.Changes != nil {
@@ -33,21 +33,23 @@ func (p *Plane) writeLog(source formats.Source, out formats.Output) ([]*formats.
 		return nil, nil
 	}
 	f, name := p.newFile(out)
-	written, deleted := rows.NewColumns(p.encoding.Data.Fields), rows.Column{Type: p.schema.Fields[rows.KeyColumn].Type}
+	written, deleted := rows.NewColumns(p.Encoding.Data.Fields), rows.Column{Type: p.Schema.Fields[rows.KeyColumn].Type}
 	var scratch []int32
 	c.take(&deleted, rows.KeyColumn, slices.DeleteFunc(slices.Clone(order), func(i int32) bool { return !c.isDelete(i) }), 0, &scratch)
 	order = slices.DeleteFunc(order, c.isDelete)
-	for i, column := range p.encoding.Sources {
+	for i, column := range p.Encoding.Sources {
 		c.take(&written[i], column, order, 0, &scratch)
 	}
-	data, err := p.encoding.Log.Encode(name, p.encoding.NewStamper(name, f.Path, &p.stamped).Stamp(written), &deleted)
+	data, err := p.Encoding.Log.Encode(name, p.Encoding.NewStamper(name, f.Path, &p.stampedRows).Stamp(written), &deleted)
 	if err != nil {
 		return nil, err
 	}
 	f.SizeBytes, f.Rows, f.Tombstones = int64(len(data)), int64(len(order)+deleted.Len()), int64(deleted.Len())
-	p.work.EncodeBytes += f.SizeBytes
-	plane.CountRows(p.task, f)
-	return []*formats.File{f}, p.store.Put(f.Path, data, plane.LedgerKind(f), p.task, p.work)
+	if err := p.Store.Put(f.Path, data, plane.LedgerKind(f), p.Ledger, p.Work); err != nil {
+		return nil, err
+	}
+	p.Wrote(f, f.SizeBytes, out)
+	return []*formats.File{f}, nil
 }
 
 // logged is the rows of some logs, in the fields of the data files.
@@ -59,11 +61,11 @@ type logged struct {
 }
 
 func (p *Plane) readLogs(files []*formats.File) (*logged, error) {
-	l, key := &logged{cols: rows.NewColumns(p.encoding.Data.Fields)}, p.fileColumn(rows.KeyColumn)
+	l, key := &logged{cols: rows.NewColumns(p.Encoding.Data.Fields)}, p.fileColumn(rows.KeyColumn)
 	for _, f := range files {
 		var err error
-		if p.encoding.Log == nil {
-			err = p.readWhole(f, p.encoding.Changelog.Fields, p.payer(f), func(cols []rows.Column) {
+		if p.Encoding.Log == nil {
+			err = p.readWhole(f, p.Encoding.Changelog.Fields, p.payer(f), func(cols []rows.Column) {
 				appendAll(l.cols, cols)
 				for _, kind := range cols[p.fileColumn(plane.RowKind)].Ints {
 					l.deleted = append(l.deleted, kind == plane.KindDelete)
@@ -76,10 +78,10 @@ func (p *Plane) readLogs(files []*formats.File) (*logged, error) {
 			return nil, err
 		}
 		if p.dry {
-			p.work.MergeRows += f.Rows
+			p.Work.MergeRows += f.Rows
 		}
 	}
-	p.work.MergeRows += int64(len(l.deleted))
+	p.Work.MergeRows += int64(len(l.deleted))
 	l.last = newKeyMap(l.cols[key].Type, len(l.deleted))
 	for i := range l.deleted {
 		l.last.swap(&l.cols[key], i, int32(i))
@@ -88,17 +90,17 @@ func (p *Plane) readLogs(files []*formats.File) (*logged, error) {
 }
 
 func (p *Plane) readLog(f *formats.File, into *logged) error {
-	if p.work.DecodeBytes += f.SizeBytes; p.dry {
-		p.work.Add(ledger.Get(f.SizeBytes))
+	p.Work.Add(ledger.Fetch(f.SizeBytes, f.SizeBytes))
+	if p.dry {
 		return nil
 	}
-	data, err := p.store.Get(f.Path, p.work)
+	data, err := p.Store.Get(f.Path)
 	if err != nil {
 		return err
 	}
 	key := p.fileColumn(rows.KeyColumn)
 	deleted := rows.Column{Type: into.cols[key].Type}
-	if err := p.encoding.Log.Decode(data, into.cols, &deleted); err != nil {
+	if err := p.Encoding.Log.Decode(data, into.cols, &deleted); err != nil {
 		return fmt.Errorf("read %s: %w", f.Path, err)
 	}
 	into.deleted = append(into.deleted, make([]bool, into.cols[key].Len()-len(into.deleted))...)
@@ -150,7 +152,7 @@ func (p *Plane) openOverlay(split formats.Split, sel selection) (stream, error) 
 	}
 	matches := func(int) bool { return true }
 	if sel.where != nil {
-		values, test := &l.cols[p.fileColumn(sel.where.Column)], matcher(sel.where, p.schema.Fields[sel.where.Column].Type)
+		values, test := &l.cols[p.fileColumn(sel.where.Column)], matcher(sel.where, p.Schema.Fields[sel.where.Column].Type)
 		matches = func(i int) bool { return test(values, i) }
 	}
 	o.shows = func(i int) bool {

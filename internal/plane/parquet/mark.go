@@ -24,23 +24,7 @@ type deleted struct {
 	dates map[string]map[uint32]int64
 }
 
-// Mark implements [formats.Plane].
-func (p *Plane) Mark(hits []formats.Hit, carry []*formats.File, out formats.Output) ([]*formats.File, error) {
-	if len(hits) == 0 {
-		return nil, nil
-	}
-	switch {
-	case out.Kind == formats.Vector && p.encoding.PackVectors != nil:
-		return p.writeVectors(hits, carry, out)
-	case out.Kind == formats.PositionDeletes && p.encoding.Positions != nil:
-		return p.writePositions(hits, carry, out)
-	default:
-		return nil, errors.New("this system cannot store positions as that kind of file")
-	}
-}
-
 func (p *Plane) gather(hits []formats.Hit, carry []*formats.File) (deleted, error) {
-	p.work = p.task.Piece(ledger.Write)
 	d := deleted{positions: positionsByURI{}, targets: map[string]formats.FileID{}, dates: map[string]map[uint32]int64{}}
 	uris := map[formats.FileID]string{}
 	for _, hit := range hits {
@@ -53,7 +37,7 @@ func (p *Plane) gather(hits []formats.Hit, carry []*formats.File) (deleted, erro
 			return d, err
 		}
 		d.positions.of(uri).AddMany(m.positions)
-		p.work.MergeRows += hit.Rows
+		p.Work.MergeRows += hit.Rows
 	}
 	for _, old := range carry {
 		uri, ok := uris[old.Target]
@@ -61,7 +45,7 @@ func (p *Plane) gather(hits []formats.Hit, carry []*formats.File) (deleted, erro
 			return d, errors.New("a carried delete file must target a file that was hit")
 		}
 		var err error
-		if p.encoding.DatedPositions != nil {
+		if p.Encoding.PositionsWithSnapshotID != nil {
 			err = p.readDated(old, uri, d)
 		} else {
 			err = p.readOwnPositions(old, uri, d.positions)
@@ -79,9 +63,9 @@ func (p *Plane) readDated(old *formats.File, uri string, into deleted) error {
 	if into.dates[uri] == nil {
 		into.dates[uri] = map[uint32]int64{}
 	}
-	p.work.MergeRows += old.Rows
+	p.Work.MergeRows += old.Rows
 	dates, positions := into.dates[uri], into.positions.of(uri)
-	return p.readWhole(old, p.encoding.DatedPositions.Fields, p.work, func(cols []rows.Column) {
+	return p.readWhole(old, p.Encoding.PositionsWithSnapshotID.Fields, p.Work, func(cols []rows.Column) {
 		for i, position := range cols[1].Ints {
 			positions.Add(uint32(position))
 			if dates[uint32(position)] = old.MaxSeq; len(cols) > 2 {
@@ -91,36 +75,38 @@ func (p *Plane) readDated(old *formats.File, uri string, into deleted) error {
 	})
 }
 
-func (p *Plane) writeVectors(hits []formats.Hit, carry []*formats.File, out formats.Output) ([]*formats.File, error) {
+// WriteVectors implements [plane.RowWork].
+func (p *Plane) WriteVectors(hits []formats.Hit, carry []*formats.File, out formats.Output) ([]*formats.File, error) {
 	d, err := p.gather(hits, carry)
 	if err != nil {
 		return nil, err
 	}
 	vectors := make([]plane.Vector, len(d.uris))
 	for i, uri := range d.uris {
-		blob, err := vector.Encode(d.positions[uri], p.encoding.VectorRuns, p.encoding.NarrowVectors)
+		blob, err := vector.Encode(d.positions[uri], p.Encoding.Vectors.Runs, p.Encoding.Vectors.Narrow)
 		if err != nil {
 			return nil, err
 		}
 		vectors[i] = plane.Vector{Blob: blob, Rows: int64(d.positions[uri].GetCardinality()), TargetURI: uri}
 	}
-	data, offsets := p.encoding.PackVectors(vectors)
+	data, offsets := p.Encoding.Vectors.Pack(vectors)
 	container, _ := p.newFile(formats.Output{Kind: formats.Vector, Shard: out.Shard})
-	if err := p.store.Put(container.Path, data, ledger.Deletes, p.task, p.work); err != nil {
+	if err := p.Store.Put(container.Path, data, ledger.Deletes, p.Ledger, p.Work); err != nil {
 		return nil, err
 	}
-	p.work.EncodeBytes += int64(len(data))
+	p.Wrote(container, int64(len(data)), out)
 	files := make([]*formats.File, len(vectors))
 	for i, v := range vectors {
 		f := *container
-		f.ID, f.Target, f.Rows = p.newID(), d.targets[v.TargetURI], v.Rows
+		f.ID, f.Target, f.Rows = p.NewID(), d.targets[v.TargetURI], v.Rows
 		f.Offset, f.SizeBytes, f.ContainerBytes = offsets[i], int64(len(v.Blob)), int64(len(data))
 		files[i] = &f
 	}
 	return files, nil
 }
 
-func (p *Plane) writePositions(hits []formats.Hit, carry []*formats.File, out formats.Output) ([]*formats.File, error) {
+// WritePositions implements [plane.RowWork].
+func (p *Plane) WritePositions(hits []formats.Hit, carry []*formats.File, out formats.Output) ([]*formats.File, error) {
 	d, err := p.gather(hits, carry)
 	if err != nil {
 		return nil, err
@@ -131,9 +117,9 @@ func (p *Plane) writePositions(hits []formats.Hit, carry []*formats.File, out fo
 	}
 	var files []*formats.File
 	for uris := range slices.Chunk(d.uris, perFile) {
-		format := p.encoding.Positions
+		format := p.Encoding.Positions
 		if d.dates[uris[0]] != nil {
-			format = p.encoding.DatedPositions
+			format = p.Encoding.PositionsWithSnapshotID
 		}
 		pairs := &concat{n: len(uris), open: func(i int) (stream, error) {
 			s := &positionStream{uri: []byte(uris[i]), positions: d.positions[uris[i]].Iterator(), dates: d.dates[uris[i]], today: out.FirstSeq}

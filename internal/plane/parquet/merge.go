@@ -40,7 +40,7 @@ type cursor struct {
 }
 
 func (p *Plane) openMerge(split formats.Split, sel selection, deletes *loadedDeletes) stream {
-	m := &merge{out: p.newColumns(sel.columns), lastKey: rows.Column{Type: p.schema.Fields[rows.KeyColumn].Type}}
+	m := &merge{out: p.newColumns(sel.columns), lastKey: rows.Column{Type: p.Schema.Fields[rows.KeyColumn].Type}}
 	inner := sel
 	inner.columns = slices.Clone(sel.columns)
 	need := func(column int) int {
@@ -57,12 +57,12 @@ func (p *Plane) openMerge(split formats.Split, sel selection, deletes *loadedDel
 	m.keep = visible
 	if sel.where != nil && !plane.CanFilterEarly(split, sel.where) {
 		inner.where = nil
-		column, matches := need(sel.where.Column), matcher(sel.where, p.schema.Fields[sel.where.Column].Type)
+		column, matches := need(sel.where.Column), matcher(sel.where, p.Schema.Fields[sel.where.Column].Type)
 		m.keep = func(chunk []rows.Column, i int) bool { return visible(chunk, i) && matches(&chunk[column], i) }
 	}
-	if p.encoding.Combines(p.schema, &split) {
-		inner.columns = p.schema.Merge.WithOrdering(inner.columns)
-		m.combine, m.combined = newCombiner(p.schema.Merge, inner.columns), p.newColumns(inner.columns)
+	if p.Encoding.Combines(p.Schema, &split) {
+		inner.columns = p.Schema.Merge.WithOrdering(inner.columns)
+		m.combine, m.combined = newCombiner(p.Schema.Merge, inner.columns), p.newColumns(inner.columns)
 	}
 	var level0 []*formats.File
 	for _, run := range split.Runs {

@@ -31,7 +31,7 @@ func (l *locator) chargeProbe(split formats.Split, hit bool) error {
 		case formats.Lookup:
 			if f.Level > l.how.BelowLevel && !l.lookedUp[f.ID] && (hit || split.Merge && l.keysWithin(f.MinKey, f.MaxKey) > 0) {
 				l.lookedUp[f.ID] = true
-				err = l.charge(f, l.encoding.Sources)
+				err = l.charge(f, l.Encoding.Sources)
 			}
 		}
 		if err != nil {
@@ -47,9 +47,9 @@ func (l *locator) chargeBloom(f *formats.File, hit bool) error {
 		return err
 	}
 	within := l.keysWithin(f.MinKey, f.MaxKey)
-	l.work.MergeRows += int64(within)
-	chance := rand.New(rand.NewPCG(uint64(f.ID), uint64(l.lastID))).Float64()
-	if hit || chance < l.encoding.Bloom.FalseHit(f.Rows, float64(within)) {
+	l.Work.MergeRows += int64(within)
+	chance := rand.New(rand.NewPCG(uint64(f.ID), uint64(l.LastID()))).Float64()
+	if hit || chance < l.Encoding.FalseHit(f.Rows, float64(within)) {
 		return l.charge(f, []int{rows.KeyColumn})
 	}
 	return nil
@@ -58,16 +58,16 @@ func (l *locator) chargeBloom(f *formats.File, hit bool) error {
 // charge pays for opening a file and reading some columns of it, and reads no row.
 func (p *Plane) charge(f *formats.File, columns []int) error {
 	return p.dryRun(func() error {
-		file, err := p.open(f, p.work)
+		file, err := p.open(f, p.Work)
 		if err != nil {
 			return err
 		}
 		defer file.close()
 		for group := 0; group < len(file.Groups) && columns != nil; group++ {
-			if _, err := file.group(group, p.encoding.FileColumns(columns)); err != nil {
+			if _, err := file.group(group, p.Encoding.FileColumns(columns)); err != nil {
 				return err
 			}
-			p.work.MergeRows += file.Groups[group].Rows
+			p.Work.MergeRows += file.Groups[group].Rows
 		}
 		return nil
 	})

@@ -7,7 +7,7 @@ import (
 	"github.com/wabench/wabench/formats"
 )
 
-// Repeats implements [formats.Plane], as the writer's in-memory map from key to position.
+// Repeats implements [plane.RowWork], as the writer's in-memory map from key to position.
 func (p *Plane) Repeats(handle formats.Changes, written []*formats.File) ([]formats.Hit, error) {
 	c, err := unwrap(handle)
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/parquetfile"
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/storage/store"
@@ -35,9 +34,9 @@ type roller struct {
 }
 
 func (p *Plane) newRoller(format plane.FileFormat, out formats.Output) *roller {
-	r := &roller{p: p, format: format, out: out, roll: p.encoding.Roll(out), kindColumn: -1}
+	r := &roller{p: p, format: format, out: out, roll: p.Writer.Roll(out), kindColumn: -1}
 	if out.Kind.HoldsRows() {
-		r.kindColumn = slices.Index(p.encoding.Sources, plane.RowKind)
+		r.kindColumn = slices.Index(p.Encoding.Sources, plane.RowKind)
 	}
 	return r
 }
@@ -63,7 +62,7 @@ func (r *roller) writeAll(s stream) ([]*formats.File, error) {
 }
 
 func (r *roller) write(cols []rows.Column) error {
-	if err := r.p.ctx.Err(); err != nil {
+	if err := r.p.Ctx.Err(); err != nil {
 		return err
 	}
 	stamped := cols
@@ -122,11 +121,11 @@ func (r *roller) isFull() bool {
 
 func (r *roller) start() (err error) {
 	file, name := r.p.newFile(r.out)
-	if r.stored, err = r.p.store.Create(file.Path, plane.LedgerKind(file), r.p.task, r.p.work); err != nil {
+	if r.stored, err = r.p.Store.Create(file.Path, plane.LedgerKind(file), r.p.Ledger, r.p.Work); err != nil {
 		return err
 	}
-	if r.p.encoding.IsStamped() {
-		r.stamper = r.p.encoding.NewStamper(name, file.Path, &r.p.stamped)
+	if r.p.Encoding.IsStamped() {
+		r.stamper = r.p.Encoding.NewStamper(name, file.Path, &r.p.stampedRows)
 	}
 	r.file, r.untested, r.encodedBytes = file, 0, 0
 	r.writer, err = parquetfile.NewWriter(r.stored, r.format.Fields, r.format.Options)
@@ -147,32 +146,28 @@ func (r *roller) finish() error {
 		return err
 	}
 	r.describe(file, footer)
-	if r.done = append(r.done, file); r.out.Spreads {
+	if r.done = append(r.done, file); r.out.BucketPerFile {
 		r.out.Shard.Bucket++
 	}
+	var rawBytes int64
 	for _, group := range footer.Groups {
 		for _, chunk := range group.Chunks {
-			r.p.work.EncodeBytes += chunk.RawBytes
+			rawBytes += chunk.RawBytes
 		}
 	}
-	if plane.CountRows(r.p.task, file); file.Place == formats.OnServer {
-		r.p.work.Puts--
-	}
-	if r.out.Parallel {
-		r.p.work = r.p.task.Piece(ledger.Write)
-	}
+	r.p.Wrote(file, rawBytes, r.out)
 	return nil
 }
 
 // describe fills in what a manifest takes from a footer.
 func (r *roller) describe(f *formats.File, footer *parquetfile.Footer) {
 	f.SizeBytes = footer.SizeBytes
-	if f.Kind != formats.Data && (f.Kind != formats.Changelog && f.Kind != formats.Log || !r.p.encoding.HasRowKinds()) {
+	if f.Kind != formats.Data && (f.Kind != formats.Changelog && f.Kind != formats.Log || !r.p.Encoding.HasRowKinds()) {
 		for column := range r.format.Fields {
 			f.Columns = append(f.Columns, columnStats(footer, column))
 		}
 	} else {
-		for column := range r.p.schema.Fields {
+		for column := range r.p.Schema.Fields {
 			partition := formats.Key(rows.Int.Key(int64(f.Shard.Partition)))
 			stats := formats.ColumnStats{Min: partition, Max: partition}
 			if stored := r.p.fileColumn(column); stored != notStored {
@@ -180,7 +175,7 @@ func (r *roller) describe(f *formats.File, footer *parquetfile.Footer) {
 			}
 			f.Columns = append(f.Columns, stats)
 		}
-		if column := slices.Index(r.p.encoding.Sources, plane.Sequence); column >= 0 {
+		if column := slices.Index(r.p.Encoding.Sources, plane.Sequence); column >= 0 {
 			stats := columnStats(footer, column)
 			f.MinSeq, f.MaxSeq = rows.BigInt.Value(string(stats.Min)), rows.BigInt.Value(string(stats.Max))
 		}

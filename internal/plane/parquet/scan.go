@@ -71,12 +71,12 @@ func (p *Plane) openScan(f *formats.File, sel selection, deletes *loadedDeletes,
 	if err != nil {
 		return nil, err
 	}
-	s := &scan{p: p, desc: f, file: file, sel: sel, keyed: keyed, work: p.work, hits: sel.hits[f.ID], out: p.newColumns(sel.columns)}
+	s := &scan{p: p, desc: f, file: file, sel: sel, keyed: keyed, work: p.Work, hits: sel.hits[f.ID], out: p.newColumns(sel.columns)}
 	if dead := deletes.positions[p.uri(f)]; dead != nil {
 		s.dead = dead.Iterator()
 	}
 	if sel.where != nil && p.fileColumn(sel.where.Column) != notStored {
-		s.addTest(sel.where.Column, matcher(sel.where, p.schema.Fields[sel.where.Column].Type))
+		s.addTest(sel.where.Column, matcher(sel.where, p.Schema.Fields[sel.where.Column].Type))
 	}
 	if sel.keys != nil {
 		s.addTest(rows.KeyColumn, func(keys *rows.Column, i int) bool { return sel.keys.get(keys, i) != absent })
@@ -102,7 +102,7 @@ func (s *scan) addTest(column int, passes func(*rows.Column, int) bool) {
 		return
 	}
 	s.tests = append(s.tests, columnTest{fileColumn, passes})
-	s.tested = append(s.tested, newColumn(s.p.schema.Fields[column].Type))
+	s.tested = append(s.tested, newColumn(s.p.Schema.Fields[column].Type))
 	s.fetched = append(s.fetched, fileColumn)
 }
 
@@ -126,7 +126,7 @@ func (s *scan) closeGroup() {
 
 func (s *scan) next() ([]rows.Column, error) {
 	for {
-		if err := s.p.ctx.Err(); err != nil {
+		if err := s.p.Ctx.Err(); err != nil {
 			return nil, err
 		}
 		if s.position == s.groupEnd {

@@ -29,9 +29,9 @@ type shuffled struct {
 
 // writeShuffled writes the rows of a stream as the tasks of a join do.
 func (p *Plane) writeShuffled(all stream, r *roller) (files []*formats.File, err error) {
-	s := &shuffle{p: p, key: p.fileColumn(rows.KeyColumn), tasks: make([]shuffled, r.out.Tasks), spill: spill{fields: r.format.Fields}}
+	s := &shuffle{p: p, key: p.fileColumn(rows.KeyColumn), tasks: make([]shuffled, p.Writer.JoinTasks), spill: spill{fields: r.format.Fields}}
 	for i := range s.tasks {
-		for _, field := range p.encoding.Data.Fields {
+		for _, field := range p.Encoding.Data.Fields {
 			s.tasks[i].cols = append(s.tasks[i].cols, shuffleBuffers.get(field.Type))
 		}
 	}
@@ -39,12 +39,12 @@ func (p *Plane) writeShuffled(all stream, r *roller) (files []*formats.File, err
 	if err := drain(all, s.add); err != nil {
 		return nil, err
 	}
-	if r.out.Gathered {
-		p.work = p.task.Piece(ledger.Write)
+	if p.Writer.Gathers {
+		p.NextPiece(ledger.Write)
 		return r.writeAll(&concat{n: len(s.tasks), open: s.open})
 	}
 	for i := range s.tasks {
-		p.work = p.task.Piece(ledger.Write)
+		p.NextPiece(ledger.Write)
 		// The roller's list grows with each task.
 		if files, err = r.writeAll(&concat{n: 1, open: func(int) (stream, error) { return s.open(i) }}); err != nil {
 			return nil, err
@@ -63,9 +63,9 @@ func (s *shuffle) close() {
 
 func (s *shuffle) add(cols []rows.Column) error {
 	keys := &cols[s.key]
-	s.p.work.MergeRows += int64(keys.Len())
+	s.p.Work.MergeRows += int64(keys.Len())
 	for i := range keys.Len() {
-		t := &s.tasks[plane.Task(keys, i, len(s.tasks))]
+		t := &s.tasks[plane.ShuffleTask(keys, i, len(s.tasks))]
 		t.at = append(t.at, int32(i))
 	}
 	heldBytes := 0
@@ -100,7 +100,7 @@ func (s *shuffle) open(task int) (stream, error) {
 	}
 	m := &merge{
 		key: s.key, sequence: noSequence, keep: func([]rows.Column, int) bool { return true },
-		out: s.p.newColumns(s.p.encoding.Sources), lastKey: rows.Column{Type: t.cols[s.key].Type},
+		out: s.p.newColumns(s.p.Encoding.Sources), lastKey: rows.Column{Type: t.cols[s.key].Type},
 	}
 	m.runs = []*cursor{{stream: s.held(t), m: m}}
 	for _, run := range t.spilled {
@@ -111,7 +111,7 @@ func (s *shuffle) open(task int) (stream, error) {
 
 // held streams those that are in memory.
 func (s *shuffle) held(t *shuffled) stream {
-	return &gathered{from: t.cols, order: keyOrder(&t.cols[s.key]), out: s.p.newColumns(s.p.encoding.Sources)}
+	return &gathered{from: t.cols, order: keyOrder(&t.cols[s.key]), out: s.p.newColumns(s.p.Encoding.Sources)}
 }
 
 // keyOrder sorts by merging the runs that the keys come in, which are few: one for each sorted file.

@@ -104,7 +104,7 @@ func (p *Plane) openSplit(split formats.Split, sel selection) stream {
 		if !split.Merge {
 			return p.openRun(slices.Concat(split.Runs...), sel, deletes, sel.probed), nil
 		}
-		if !slices.Contains(p.encoding.Sources, plane.Sequence) {
+		if !slices.Contains(p.Encoding.Sources, plane.Sequence) {
 			return nil, errors.New("this system's files have no sequence numbers to merge by")
 		}
 		return p.openMerge(split, sel, deletes), nil
@@ -124,7 +124,7 @@ const notStored = -1
 // fileColumn says where in a data file a column of the table or the format is.
 func (p *Plane) fileColumn(column int) int {
 	if column == changeType {
-		return len(p.encoding.Sources)
+		return len(p.Encoding.Sources)
 	}
-	return p.encoding.FileColumn(column)
+	return p.Encoding.FileColumn(column)
 }

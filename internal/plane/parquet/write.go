@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"github.com/wabench/wabench/formats"
@@ -10,26 +9,10 @@ import (
 	"github.com/wabench/wabench/internal/storage/rows"
 )
 
-// Write implements [formats.Plane].
-func (p *Plane) Write(source formats.Source, out formats.Output) ([]*formats.File, error) {
-	p.work = p.task.Piece(ledger.Write)
-	switch {
-	case out.Kind == formats.EqualityDeletes:
-		return p.writeEquality(source, out)
-	case out.Kind == formats.Log && p.encoding.Log != nil:
-		return p.writeLog(source, out)
-	case (out.Kind == formats.Changelog || out.Kind == formats.Log) && p.encoding.Changelog == nil:
-		return nil, errors.New("this system has no changelog files")
-	case (out.Kind == formats.Changelog || out.Kind == formats.Log) && p.encoding.HasRowKinds():
-		return p.writeKindLog(source, out)
-	case out.Kind == formats.Changelog:
-		return p.writeChangelog(source, out)
-	case out.Kind != formats.Data:
-		return nil, errors.New("positions are stored with Mark, not Write")
-	case out.KeepTombstones && !p.encoding.HasRowKinds():
-		return nil, errors.New("this system's files cannot hold tombstones")
-	}
-	sel := selection{columns: p.encoding.Sources, keepTombstones: out.KeepTombstones, hits: map[formats.FileID]*marks{}}
+// WriteData implements [plane.RowWork].
+func (p *Plane) WriteData(source formats.Source, out formats.Output) ([]*formats.File, error) {
+	tasks := p.Writer.TasksOf(out)
+	sel := selection{columns: p.Encoding.Sources, keepTombstones: out.KeepTombstones, hits: map[formats.FileID]*marks{}}
 	for _, hit := range source.Hits {
 		m, err := positionsOf(hit)
 		if err != nil {
@@ -43,9 +26,9 @@ func (p *Plane) Write(source formats.Source, out formats.Output) ([]*formats.Fil
 			return nil, err
 		}
 	}
-	format := p.encoding.Data
-	if p.compacting {
-		format.Options.Codec = cmp.Or(p.encoding.RewriteCodec, format.Options.Codec)
+	format := p.Encoding.Data
+	if p.Compacting {
+		format.Options.Codec = cmp.Or(p.Writer.RewriteCodec, format.Options.Codec)
 	}
 	r := p.newRoller(format, out)
 	all := &concat{n: len(source.Splits), open: func(i int) (stream, error) {
@@ -55,8 +38,8 @@ func (p *Plane) Write(source formats.Source, out formats.Output) ([]*formats.Fil
 			}
 		}
 		if i < len(source.Splits) {
-			if out.Tasks > 0 {
-				p.work = p.task.Piece(ledger.Write)
+			if tasks > 0 {
+				p.NextPiece(ledger.Write)
 			}
 			for _, f := range slices.Concat(source.Splits[i].Runs...) {
 				p.rewritten[f.ID] = true
@@ -71,7 +54,7 @@ func (p *Plane) Write(source formats.Source, out formats.Output) ([]*formats.Fil
 	if out.Clustering != nil {
 		return p.writeClustered(all, r)
 	}
-	if out.Tasks > 0 {
+	if tasks > 0 {
 		return p.writeShuffled(all, r)
 	}
 	return r.writeAll(all)
@@ -82,7 +65,7 @@ func (p *Plane) openChanges(source formats.Source, out formats.Output) (stream, 
 	if err != nil {
 		return nil, err
 	}
-	p.work.MergeRows += c.Len()
+	p.Work.MergeRows += c.Len()
 	if out.Order == formats.ByKey {
 		c = c.folded()
 	}
@@ -107,15 +90,13 @@ func (p *Plane) openChanges(source formats.Source, out formats.Output) (stream, 
 	if !out.KeepTombstones {
 		order = slices.DeleteFunc(order, c.isDelete)
 	}
-	s := p.streamChanges(c, order, p.encoding.Sources)
+	s := p.streamChanges(c, order, p.Encoding.Sources)
 	s.firstSeq = out.FirstSeq
 	return s, nil
 }
 
-func (p *Plane) writeEquality(source formats.Source, out formats.Output) ([]*formats.File, error) {
-	if p.encoding.Equality == nil {
-		return nil, errors.New("this system has no equality delete files")
-	}
+// WriteEquality implements [plane.RowWork].
+func (p *Plane) WriteEquality(source formats.Source, out formats.Output) ([]*formats.File, error) {
 	c, err := unwrap(source.Changes)
 	if err != nil {
 		return nil, err
@@ -126,5 +107,5 @@ func (p *Plane) writeEquality(source formats.Source, out formats.Output) ([]*for
 			order = append(order, int32(change))
 		}
 	}
-	return p.newRoller(*p.encoding.Equality, out).writeAll(p.streamChanges(c, order, []int{rows.KeyColumn}))
+	return p.newRoller(*p.Encoding.Equality, out).writeAll(p.streamChanges(c, order, []int{rows.KeyColumn}))
 }

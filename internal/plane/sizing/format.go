@@ -20,8 +20,8 @@ type Shape struct {
 	WithID float64
 	// Blank is the share of the table's values that partial updates have left null.
 	Blank float64
-	// Strays is the share of rows that were last changed by another write than their neighbours.
-	Strays float64
+	// OutOfOrder is the share of rows that were last changed by another write than their neighbours.
+	OutOfOrder float64
 	// Sorted lists those of the table's columns that the rows are sorted by.
 	Sorted []int
 	// SameKey is the share of rows that repeat their neighbour's key, and Copies of those that repeat
@@ -79,7 +79,7 @@ func (s *Sample) Format(file plane.FileFormat, sources []int, text string) *Form
 	sources = append(slices.Clip(sources), slices.Repeat([]int{Constant}, len(file.Fields)-len(sources))...)
 	values := s.fill(file.Fields, sources, text)
 	if f.sources = sources; slices.Contains(sources, plane.CommitTime) {
-		values, f.strayBytes = stamp(file, sources, values), measureStrays(file.Options)
+		values, f.strayBytes = stamp(file, sources, values), measureOutOfOrder(file.Options)
 	}
 	own := f.measureTail(file, values)
 	f.pages = pagesOf(values, sources, file.Options)
@@ -256,7 +256,7 @@ func (f *Format) Column(shape *Shape, i int) Chunks {
 		chunks.Bytes = max(chunks.Bytes-shape.Rows*math.Log2(max(shape.Rows, 1))/8/float64(len(shape.Sorted)), c.at(1).Bytes)
 	}
 	if source == plane.CommitSeqno {
-		chunks.Bytes += shape.Rows * f.strayBytes.at(shape.Strays*straySteps)
+		chunks.Bytes += shape.Rows * f.strayBytes.at(shape.OutOfOrder*outOfOrderSteps)
 	}
 	return chunks
 }

@@ -19,22 +19,22 @@ func stamp(file plane.FileFormat, sources []int, values []rows.Column) []rows.Co
 	return e.NewStamper(plane.Name{Millis: timeline.Epoch.UnixMilli()}, likeName, new(int64)).Stamp(values)
 }
 
-// straySteps are the shares of strays that are measured.
-const straySteps = 4
+// outOfOrderSteps are the shares of outOfOrder that are measured.
+const outOfOrderSteps = 4
 
-// measureStrays gives what a row's commit time and number take beyond those of a file that one write
-// made, by the steps of its share of strays. These are taken to come from some dozen commits.
-func measureStrays(o parquetfile.Options) *curve {
+// measureOutOfOrder gives what a row's commit time and number take beyond those of a file that one write
+// made, by the steps of its share of outOfOrder. These are taken to come from some dozen commits.
+func measureOutOfOrder(o parquetfile.Options) *curve {
 	const count, commits = 1 << 13, 24
 	fields, bytes := []rows.Field{{Name: "time", Type: rows.String}, {Name: "seqno", Type: rows.String}}, new(curve)
 	o.RowGroupBytes = math.MaxInt64
 	var clean float64
-	for step := range straySteps + 1 {
+	for step := range outOfOrderSteps + 1 {
 		rng, values := rand.New(rand.NewPCG(SampleSeed, 0)), rows.NewColumns(fields)
 		var numbers [commits + 1]int
 		for range count {
 			commit := 0
-			if rng.IntN(straySteps) < step {
+			if rng.IntN(outOfOrderSteps) < step {
 				commit = 1 + rng.IntN(commits)
 			}
 			numbers[commit]++

@@ -26,14 +26,14 @@ var emptyVectorBytes = sync.OnceValues(func() (wide, narrow float64) {
 })
 
 // VectorBytes sizes a deletion vector whose positions fall at random in a region of a file.
-func VectorBytes(positions, regionRows float64, e *plane.Encoding) int64 {
+func VectorBytes(positions, regionRows float64, format *plane.VectorFormat) int64 {
 	emptyBytes, narrowBytes := emptyVectorBytes()
-	if e.NarrowVectors {
+	if format.Narrow {
 		emptyBytes = narrowBytes
 	}
 	chunks := min(math.Ceil(regionRows/chunkRows), positions)
 	runs := math.Inf(1)
-	if e.VectorRuns {
+	if format.Runs {
 		runs = chunks + positions*max(1-positions/regionRows, 0)
 	}
 	return int64(emptyBytes + chunks*chunkHeaderBytes + min(positions*positionBytes, chunks*chunkRows/8, runs*runBytes))

@@ -11,12 +11,13 @@ import (
 // Diagnose explains a mismatch. It runs the query again through scan, with the key added to its
 // columns, and says what is wrong with the lowest key that is wrong. scan may call emit from
 // several goroutines, and may reuse the columns after it returns.
-func (o *Oracle) Diagnose(q rows.Query, scan func(q rows.Query, emit func([]rows.Column)) error) string {
+func (s *State) Diagnose(q rows.Query, scan func(q rows.Query, emit func([]rows.Column)) error) string {
+	o := s.oracle
 	d := &diagnosis{
-		oracle:  o,
-		hashes:  o.declaredProjection(q.Columns).hashes,
-		matches: o.matcher(q.Where),
-		seen:    make([]bool, len(o.live)),
+		State:      s,
+		projection: o.declaredProjection(q.Columns),
+		matches:    o.matcher(q.Where),
+		seen:       make([]bool, len(o.present.live)),
 	}
 	if !slices.Contains(q.Columns, rows.KeyColumn) {
 		q.Columns = slices.Concat([]int{rows.KeyColumn}, q.Columns)
@@ -29,8 +30,8 @@ func (o *Oracle) Diagnose(q rows.Query, scan func(q rows.Query, emit func([]rows
 	if d.malformed != "" {
 		return d.malformed
 	}
-	for slot, live := range o.live {
-		if live && !d.seen[slot] && d.matches(slot) {
+	for slot, seen := range d.seen {
+		if v := s.row(slot); !seen && v.isLive() && d.matches(v) {
 			d.blame(&o.index.keys, slot, "is missing")
 		}
 	}
@@ -45,9 +46,9 @@ func (o *Oracle) Diagnose(q rows.Query, scan func(q rows.Query, emit func([]rows
 
 // diagnosis compares the rows of one result with the oracle's.
 type diagnosis struct {
-	oracle  *Oracle
-	hashes  []uint64
-	matches func(slot int) bool
+	*State
+	projection *projection
+	matches    func(version) bool
 	// columns are those asked for, of which the first addedColumns were not in the original query.
 	columns      []int
 	addedColumns int
@@ -87,14 +88,14 @@ func (d *diagnosis) fault(slot int, hash uint64) string {
 	}
 	again := d.seen[slot]
 	d.seen[slot] = true
-	switch {
-	case !d.oracle.live[slot]:
+	switch v := d.row(slot); {
+	case !v.isLive():
 		return "was returned although it is deleted"
-	case !d.matches(slot):
+	case !d.matches(v):
 		return "was returned although it does not match the query"
 	case again:
 		return returnedTwice
-	case hash != d.hashes[slot]:
+	case hash != v.hash(d.projection):
 		return "was returned with wrong values"
 	}
 	return ""

@@ -10,7 +10,7 @@ import (
 // mostly have few values.
 const maxShared = 1 << 16
 
-// filterColumn holds, by slot, the values of a column that queries test.
+// filterColumn holds the values of a column that queries test.
 type filterColumn struct {
 	column int
 	nulls  []bool
@@ -46,10 +46,13 @@ func put[T any](list []T, i int, v T) []T {
 	return list
 }
 
-// matcher returns a test of whether the row in a slot meets a condition, live or not.
-func (o *Oracle) matcher(where *rows.Between) func(slot int) bool {
+// matcher returns a test of whether a row meets a condition, live or not.
+func (o *Oracle) matcher(where *rows.Between) func(version) bool {
 	if where == nil {
-		return func(int) bool { return true }
+		return func(version) bool { return true }
+	}
+	if where.Column != rows.KeyColumn && o.present.filter(where.Column) == nil {
+		panic(fmt.Sprintf("oracle: no view filters on column %d", where.Column))
 	}
 	typ := o.schema.Fields[where.Column].Type
 	if typ == rows.String {
@@ -57,40 +60,36 @@ func (o *Oracle) matcher(where *rows.Between) func(slot int) bool {
 	}
 	lo, hi := typ.Rank(typ.Value(where.Min)), typ.Rank(typ.Value(where.Max))
 	if where.Column == rows.KeyColumn {
-		return func(slot int) bool {
-			rank := typ.Rank(o.index.keys.Ints[slot])
+		return func(v version) bool {
+			rank := typ.Rank(o.index.keys.Ints[v.slot])
 			return lo <= rank && rank <= hi
 		}
 	}
-	f := o.declaredFilter(where.Column)
-	return func(slot int) bool { return lo <= f.ranks[slot] && f.ranks[slot] <= hi && !f.nulls[slot] }
+	return func(v version) bool {
+		f := v.filter(where.Column)
+		return lo <= f.ranks[v.i] && f.ranks[v.i] <= hi && !f.nulls[v.i]
+	}
 }
 
-func (o *Oracle) stringMatcher(where *rows.Between) func(slot int) bool {
+func (o *Oracle) stringMatcher(where *rows.Between) func(version) bool {
 	lo, hi := where.Min, where.Max
 	if where.Column == rows.KeyColumn {
-		return func(slot int) bool {
-			key := o.index.keys.Bytes(slot)
+		return func(v version) bool {
+			key := o.index.keys.Bytes(v.slot)
 			return lo <= string(key) && string(key) <= hi
 		}
 	}
-	f := o.declaredFilter(where.Column)
-	return func(slot int) bool { return lo <= f.strings[slot] && f.strings[slot] <= hi && !f.nulls[slot] }
+	return func(v version) bool {
+		f := v.filter(where.Column)
+		return lo <= f.strings[v.i] && f.strings[v.i] <= hi && !f.nulls[v.i]
+	}
 }
 
-func (o *Oracle) filter(column int) *filterColumn {
-	for _, f := range o.filters {
+func (v *versions) filter(column int) *filterColumn {
+	for _, f := range v.filters {
 		if f.column == column {
 			return f
 		}
 	}
 	return nil
-}
-
-func (o *Oracle) declaredFilter(column int) *filterColumn {
-	f := o.filter(column)
-	if f == nil {
-		panic(fmt.Sprintf("oracle: no view filters on column %d", column))
-	}
-	return f
 }

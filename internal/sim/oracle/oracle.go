@@ -1,4 +1,5 @@
-// Package oracle knows what a table must hold after each batch, and so what each query must return.
+// Package oracle knows what a table must hold at each position in the change log, and so what each
+// query must return.
 //
 // It is the independent half of the row check: it shares no code with the workloads, the planes or
 // the strategies. It keeps keys and hashes rather than rows, so the queries' shapes are declared up
@@ -20,27 +21,35 @@ type View struct {
 	Filter int
 }
 
-// Oracle follows one table. Any number of goroutines may use it at once, except during Apply.
+// Oracle follows one change log. Any number of goroutines may use it at once, except during Apply and Forget.
 type Oracle struct {
 	schema rows.Schema
 	index  keyIndex
-	// live says, by slot, whether the key is in the table now.
-	live        []bool
+	// present holds each key's row, by its slot.
+	present     versions
 	liveRows    int64
 	projections []*projection
-	filters     []*filterColumn
 	// needed are the columns that Apply has to take from a batch.
-	needed  []int
-	watches []*Watch
+	needed []int
+	undo   undoLog
 	// merger is nil unless the table has a merge rule and its first rows.
 	merger *merger
 }
 
-// projection holds each slot's hash over a list of columns, and their total over the live rows.
+// projection is a list of columns, and the total of their hashes over the live rows.
 type projection struct {
 	columns []int
-	hashes  []uint64
-	total   Sum
+	// number is its place in [versions.hashes].
+	number int
+	total  Sum
+}
+
+// versions is a list of rows, as far as the views need them.
+type versions struct {
+	// live is false for a key that is not in the table.
+	live    []bool
+	hashes  [][]uint64
+	filters []*filterColumn
 }
 
 // New returns the oracle of an empty table. A row costs its key and about 10 bytes, plus 8 for each
@@ -51,14 +60,16 @@ func New(schema rows.Schema, views []View) *Oracle {
 	o.index.reserve(0)
 	for _, v := range views {
 		if o.projection(v.Columns) == nil {
-			o.projections = append(o.projections, &projection{columns: slices.Clone(v.Columns)})
+			o.projections = append(o.projections, &projection{columns: slices.Clone(v.Columns), number: len(o.projections)})
 			o.needed = append(o.needed, v.Columns...)
 		}
-		if v.Filter > rows.KeyColumn && o.filter(v.Filter) == nil {
-			o.filters = append(o.filters, &filterColumn{column: v.Filter, shared: map[string]string{}})
+		if v.Filter > rows.KeyColumn && o.present.filter(v.Filter) == nil {
+			o.present.filters = append(o.present.filters, &filterColumn{column: v.Filter, shared: map[string]string{}})
+			o.undo.filters = append(o.undo.filters, &filterColumn{column: v.Filter})
 			o.needed = append(o.needed, v.Filter)
 		}
 	}
+	o.present.hashes, o.undo.hashes = make([][]uint64, len(o.projections)), make([][]uint64, len(o.projections))
 	slices.Sort(o.needed)
 	o.needed = slices.Compact(o.needed)
 	return o
@@ -93,9 +104,10 @@ type chunk struct {
 	hashes [][]uint64
 }
 
-// Apply folds in a load or a batch. An insert of a live key, or an update or delete of any other,
-// is an error in the workload: Apply stops there, with the changes before it applied.
+// Apply folds in the load, and after it each entry of the log. An insert of a live key, or an update or
+// delete of any other, is an error in the workload: Apply stops there, with the changes before it applied.
 func (o *Oracle) Apply(changes rows.Changes) error {
+	defer o.undo.endEntry()
 	n := changes.Rows.Len()
 	if changes.Ops == nil {
 		o.reserve(n)
@@ -126,13 +138,13 @@ func (o *Oracle) Apply(changes rows.Changes) error {
 
 // reserve makes room for more rows at once, which spares a large load the slack of growing.
 func (o *Oracle) reserve(more int) {
-	o.index.reserve(len(o.live) + more)
-	o.live = slices.Grow(o.live, more)
+	o.index.reserve(len(o.present.live) + more)
+	o.present.live = slices.Grow(o.present.live, more)
 	if keys := &o.index.keys; keys.Type != rows.String {
 		keys.Ints = slices.Grow(keys.Ints, more)
 	}
-	for _, p := range o.projections {
-		p.hashes = slices.Grow(p.hashes, more)
+	for i, hashes := range o.present.hashes {
+		o.present.hashes[i] = slices.Grow(hashes, more)
 	}
 }
 
@@ -170,6 +182,7 @@ func (o *Oracle) applyOne(op rows.Op, c *chunk, i int) error {
 		if o.isLive(slot) {
 			return fmt.Errorf("insert of key %s, which is already in the table", keyText(key, i))
 		}
+		o.undo.record(&o.present, slot)
 		o.store(slot, c, i)
 		return nil
 	}
@@ -181,6 +194,7 @@ func (o *Oracle) applyOne(op rows.Op, c *chunk, i int) error {
 		}
 		return fmt.Errorf("%s of key %s, which is not in the table", verb, keyText(key, i))
 	}
+	o.undo.record(&o.present, slot)
 	o.remove(slot)
 	if op == rows.Update {
 		o.store(slot, c, i)
@@ -188,50 +202,27 @@ func (o *Oracle) applyOne(op rows.Op, c *chunk, i int) error {
 	return nil
 }
 
-func (o *Oracle) isLive(slot int) bool { return slot != absent && slot < len(o.live) && o.live[slot] }
+func (o *Oracle) isLive(slot int) bool {
+	return slot != absent && slot < len(o.present.live) && o.present.live[slot]
+}
 
 func (o *Oracle) store(slot int, c *chunk, i int) {
-	o.touch(slot)
-	o.live = put(o.live, slot, true)
+	v := &o.present
+	v.live = put(v.live, slot, true)
 	o.liveRows++
 	for j, p := range o.projections {
-		p.hashes = put(p.hashes, slot, c.hashes[j][i])
+		v.hashes[j] = put(v.hashes[j], slot, c.hashes[j][i])
 		p.total.include(c.hashes[j][i])
 	}
-	for _, f := range o.filters {
+	for _, f := range v.filters {
 		f.set(slot, &c.cols[f.column], i)
 	}
 }
 
 func (o *Oracle) remove(slot int) {
-	o.touch(slot)
-	o.live[slot] = false
+	o.present.live[slot] = false
 	o.liveRows--
-	for _, p := range o.projections {
-		p.total.exclude(p.hashes[slot])
+	for j, p := range o.projections {
+		p.total.exclude(o.present.hashes[j][slot])
 	}
-}
-
-// Expect returns the Sum of the rows that a query must return. A scan or a lookup takes constant
-// time, and any other query one pass over the keys. It ignores the query's Partition, so a lookup
-// that is sent to the wrong one fails the check. It panics if no view declared the query's shape.
-func (o *Oracle) Expect(q rows.Query) Sum {
-	p := o.declaredProjection(q.Columns)
-	if q.Where == nil {
-		return p.total
-	}
-	var sum Sum
-	if w := q.Where; w.Column == rows.KeyColumn && w.Min == w.Max {
-		if slot := o.index.findBound(w.Min); o.isLive(slot) {
-			sum.include(p.hashes[slot])
-		}
-		return sum
-	}
-	matches := o.matcher(q.Where)
-	for slot, live := range o.live {
-		if live && matches(slot) {
-			sum.include(p.hashes[slot])
-		}
-	}
-	return sum
 }

@@ -82,8 +82,8 @@ var Totals = []Metric{
 	{"wall_s", Seconds, Timed, Lower, "This system's share of the run, load included"},
 }
 
-// Levels are reported at the end of a run, as a series, and as <name>_max and <name>_mean.
-var Levels = []Metric{
+// Gauges are reported at the end of a run, as a series, and as <name>_max and <name>_mean.
+var Gauges = []Metric{
 	{"debt_bytes", Bytes, Counted, Lower, "Input of the jobs that are running or that the system's rules would pick now"},
 	{"settle_bytes", Bytes, Estimated, Lower, "What must be written until no read merges or applies deletes"},
 	{"space_amp", Ratio, Counted, Lower, "The current snapshot's files ÷ (live_rows × row_bytes)"},
@@ -128,7 +128,7 @@ var PerRead = []Metric{
 // All lists the metrics of a scenario with reads of these names.
 func All(reads []string) []Metric {
 	all := append([]Metric(nil), Totals...)
-	for _, m := range Levels {
+	for _, m := range Gauges {
 		peak, mean := m, m
 		peak.Name, peak.Description = m.Name+"_max", "The highest "+m.Name+" of the run"
 		mean.Name, mean.Description = m.Name+"_mean", "The mean "+m.Name+" of the run"

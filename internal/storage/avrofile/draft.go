@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/wabench/wabench/internal/storage/metasize"
+	"github.com/wabench/wabench/internal/storage/store"
 )
 
 // Draft is a file that is yet to be encoded, or only to be sized.
@@ -40,8 +41,13 @@ func (d Draft) Encode() (Written, error) {
 	return Written{data, int64(len(data)), rawBytes, n}, err
 }
 
-// Size answers as Encode would, but without data, from what a learner has seen of files of a kind.
-func Size[Kind comparable](d Draft, learner *metasize.Learner[Kind], kind Kind) (Written, error) {
+// Make encodes a draft or sizes it, as a store needs.
+func Make[Kind comparable](s *store.Store, d Draft, learner *metasize.Learner[Kind], kind Kind) (Written, error) {
+	return store.Make(s, d.Encode, func() (Written, error) { return size(d, learner, kind) })
+}
+
+// size answers as Encode would, but without data, from what a learner has seen of files of a kind.
+func size[Kind comparable](d Draft, learner *metasize.Learner[Kind], kind Kind) (Written, error) {
 	rate, err := learner.Rate(kind, d.Records, d.sample)
 	if err != nil {
 		return Written{}, err

@@ -1,13 +1,5 @@
-// Package ledger records the work of one commit, job or read, and turns it into simulated time.
-// Nothing here looks at a wall clock, so a duration is as repeatable as the counts behind it.
+// Package ledger records the work of one commit, job or read. An engine turns it into time.
 package ledger
-
-import (
-	"slices"
-	"time"
-
-	"github.com/wabench/wabench/scenarios"
-)
 
 // Work is what one worker does without a break.
 type Work struct {
@@ -24,6 +16,11 @@ type Work struct {
 // Get is the work of reading a whole file.
 func Get(sizeBytes int64) Work { return Work{Gets: 1, Opens: 1, ReadBytes: sizeBytes} }
 
+// Fetch is the work of reading a whole file and decoding it.
+func Fetch(sizeBytes, rawBytes int64) Work {
+	return Work{Gets: 1, Opens: 1, ReadBytes: sizeBytes, DecodeBytes: rawBytes}
+}
+
 // List is the work of listing files, of which S3 returns up to 1,000 in a request.
 func List(files int) Work { return Work{Lists: int64(max(files-1, 0)/1000 + 1)} }
 
@@ -38,21 +35,6 @@ func (w *Work) Add(o Work) {
 	w.EncodeBytes += o.EncodeBytes
 	w.MergeRows += o.MergeRows
 	w.Opens += o.Opens
-}
-
-// Seconds is how long one worker takes. Waiting for storage and computing do not overlap.
-func (w Work) Seconds(env scenarios.Environment) float64 { return w.seconds(&env) }
-
-func (w *Work) seconds(env *scenarios.Environment) float64 {
-	// The conversions keep the compiler from fusing a multiply and an add, which would make
-	// the result depend on the processor.
-	return float64(float64(w.Gets+w.Lists)*env.GetLatency.Seconds()) +
-		float64(float64(w.Puts)*env.PutLatency.Seconds()) +
-		float64(w.ReadBytes)/env.ReadBytesPerSecond +
-		float64(w.WriteBytes)/env.WriteBytesPerSecond +
-		float64(w.DecodeBytes)/env.DecodeBytesPerSecond +
-		float64(w.EncodeBytes)/env.EncodeBytesPerSecond +
-		float64(w.MergeRows)/env.MergeRowsPerSecond
 }
 
 // Stage is a step of a task. Its pieces run side by side, and all end before the next stage.
@@ -72,7 +54,7 @@ const (
 	Write
 	// Commit writes metadata, and reads what goes into it.
 	Commit
-	stages
+	Stages
 )
 
 // Kind says what written bytes hold.
@@ -90,7 +72,7 @@ const (
 
 // Task is the ledger of one commit, job or read. It is not safe for concurrent use.
 type Task struct {
-	pieces [stages][]*Work
+	pieces [Stages][]*Work
 	// spare is memory for further pieces, of which a commit can have thousands.
 	spare []Work
 	// Written is bytes by kind.
@@ -160,53 +142,13 @@ func (t *Task) Total() Work {
 	return total
 }
 
-// Elapsed is how long the task takes when each piece goes to the first worker that is free.
-func (t *Task) Elapsed(env scenarios.Environment, workers int) time.Duration {
-	var seconds float64
-	for _, stage := range t.pieces {
-		seconds += schedule(stage, &env, workers, func(int, *Work) {})
-	}
-	return time.Duration(min(seconds, longestSeconds) * float64(time.Second))
-}
+// Pieces lists those of a stage in the order in which they were started. They must not be changed.
+func (t *Task) Pieces(stage Stage) []*Work { return t.pieces[stage] }
 
-// Fold joins the pieces that each of so many workers would take, so that a task that goes on
-// growing stays small. Its total stays the same. The pieces of [Open] become one.
-func (t *Task) Fold(env scenarios.Environment, allWorkers int) {
-	for stage, pieces := range t.pieces {
-		workers := allWorkers
-		if Stage(stage) == Open {
-			workers = 1
-		}
-		if len(pieces) <= workers {
-			continue
-		}
-		sums := make([]Work, workers)
-		schedule(pieces, &env, workers, func(worker int, w *Work) { sums[worker].Add(*w) })
-		t.pieces[stage] = nil
-		for i := range sums {
-			t.pieces[stage] = append(t.pieces[stage], &sums[i])
-		}
+// Replace gives a stage other pieces.
+func (t *Task) Replace(stage Stage, pieces []Work) {
+	t.pieces[stage] = nil
+	for i := range pieces {
+		t.pieces[stage] = append(t.pieces[stage], &pieces[i])
 	}
 }
-
-// schedule gives each piece to the first worker that is free, and returns when the last is done.
-func schedule(pieces []*Work, env *scenarios.Environment, workers int, took func(worker int, w *Work)) (seconds float64) {
-	var room [16]float64
-	busy := slices.Grow(room[:0], min(workers, len(pieces)))[:min(workers, len(pieces))]
-	for _, w := range pieces {
-		first := 0
-		for i, until := range busy {
-			if until < busy[first] {
-				first = i
-			}
-		}
-		took(first, w)
-		if busy[first] += w.seconds(env); busy[first] > seconds {
-			seconds = busy[first]
-		}
-	}
-	return seconds
-}
-
-// longestSeconds keeps an absurdly slow profile from overflowing a Duration. It is 100 years.
-const longestSeconds = 100 * 365 * 24 * 3600

@@ -10,9 +10,9 @@ import (
 	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
-// ListFrom is List without the files that sort before a name in the folder. It is charged only for
+// ListFrom is List without the files that sort before a name in the folder. It counts only
 // those that it returns, since object stores can start a listing at any key.
-func (s *Store) ListFrom(folder, name string, work *ledger.Work) (entries []Entry, err error) {
+func (s *Store) ListFrom(folder, name string) (entries []Entry, err error) {
 	if local, ok := unguarded(s.backend).(Local); ok {
 		entries, err = local.listFrom(folder, name)
 	} else {
@@ -22,7 +22,7 @@ func (s *Store) ListFrom(folder, name string, work *ledger.Work) (entries []Entr
 		return nil, fmt.Errorf("list %s: %w", folder, err)
 	}
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Path < folder+"/"+name })
-	work.Add(ledger.List(len(entries)))
+	s.fetched.Add(ledger.List(len(entries)))
 	return entries, nil
 }
 

@@ -49,6 +49,7 @@ type Store struct {
 	storedBytes [ledger.Kinds]int64
 	// unstoredBytes is the part of those that is in no file.
 	unstoredBytes int64
+	fetched       ledger.Work
 
 	// Service is state that a table keeps beside its files, such as a catalog. Its layout sets it.
 	Service any
@@ -132,8 +133,10 @@ func (w *Writer) Close() error {
 
 // Replace writes a small file, such as a pointer to the latest snapshot, over any that exists.
 func (s *Store) Replace(path string, data []byte, kind ledger.Kind, task *ledger.Task, work *ledger.Work) error {
-	if err := s.backend.Replace(path, data); err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
+	if s.holdsFiles() {
+		if err := s.backend.Replace(path, data); err != nil {
+			return fmt.Errorf("write %s: %w", path, err)
+		}
 	}
 	s.stored(path, int64(len(data)), kind, task, work)
 	return nil
@@ -150,25 +153,29 @@ func (s *Store) stored(path string, size int64, kind ledger.Kind, task *ledger.T
 func (s *Store) PutUncounted(path string, data []byte) error { return s.backend.Replace(path, data) }
 
 // Get reads a whole file in one request, which counts even if the file is missing.
-func (s *Store) Get(path string, work *ledger.Work) ([]byte, error) {
+func (s *Store) Get(path string) ([]byte, error) {
 	data, err := s.backend.Get(path)
 	if err != nil {
-		work.Gets++
+		s.fetched.Gets++
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
-	work.Add(ledger.Get(int64(len(data))))
+	s.fetched.Add(ledger.Get(int64(len(data))))
 	return data, nil
 }
 
 // List returns the files below a folder, by path.
-func (s *Store) List(folder string, work *ledger.Work) ([]Entry, error) {
+func (s *Store) List(folder string) ([]Entry, error) {
 	entries, err := s.backend.List(folder)
 	if err != nil {
 		return nil, fmt.Errorf("list %s: %w", folder, err)
 	}
-	work.Add(ledger.List(len(entries)))
+	s.fetched.Add(ledger.List(len(entries)))
 	return entries, nil
 }
+
+// Fetched adds up the requests of Get and List, which is how metadata is read. They are charged to
+// no task, since a layout says what planning costs; tests hold the two equal.
+func (s *Store) Fetched() ledger.Work { return s.fetched }
 
 // Discard gives up a file after an error, which is the one that the caller reports.
 func (w *Writer) Discard() { discard(w.store.backend, w.path, w.file) }

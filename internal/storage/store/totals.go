@@ -1,17 +1,43 @@
 package store
 
 import (
+	"math"
 	"slices"
 
 	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
-// Totals returns a store that keeps no files and no names, for a table that is only simulated.
-// Files enter it by Count and leave it by Uncount. Nothing that takes a path may be called.
-func Totals() *Store { return new(Store) }
+// Totals returns a store that keeps only the sizes of files, for a table that is simulated. Files
+// enter it by Count, PutSized and Replace, and leave it as [Garbage]. None can be read.
+func Totals() *Store { return New(nil) }
 
-// HoldsFiles is false for a store of [Totals].
-func (s *Store) HoldsFiles() bool { return s.backend != nil }
+func (s *Store) holdsFiles() bool { return s.backend != nil }
+
+// Make prepares a file in the way that a store needs. A store of [Totals] has it sized, and any
+// other has it encoded. A layout gives both ways, and never learns which was taken.
+func Make[File any](s *Store, encode, size func() (File, error)) (File, error) {
+	if s.holdsFiles() {
+		return encode()
+	}
+	return size()
+}
+
+// Sample says how many of some records must be kept for [Make]: all to encode them, or a few to size them.
+func (s *Store) Sample(few int) int {
+	if s.holdsFiles() {
+		return math.MaxInt
+	}
+	return few
+}
+
+// PutSized writes a file from [Make], whose data may be missing if it was only sized.
+func (s *Store) PutSized(path string, data []byte, sizeBytes int64, kind ledger.Kind, task *ledger.Task, work *ledger.Work) error {
+	if s.holdsFiles() {
+		return s.Put(path, data, kind, task, work)
+	}
+	s.Count(sizeBytes, kind, task, work)
+	return nil
+}
 
 // Count charges the writing of a file to a task and to one of that task's pieces.
 func (s *Store) Count(sizeBytes int64, kind ledger.Kind, task *ledger.Task, work *ledger.Work) {
@@ -45,11 +71,11 @@ func (s *Store) UnstoredBytes() int64 { return s.unstoredBytes }
 // Undo removes what a task wrote before its edit lost a conflict.
 func (s *Store) Undo(task *ledger.Task) error {
 	for kind, bytes := range task.Unstored {
-		if s.UncountUnstored(bytes, ledger.Kind(kind)); !s.HoldsFiles() {
+		if s.UncountUnstored(bytes, ledger.Kind(kind)); !s.holdsFiles() {
 			s.storedBytes[kind] -= task.Written[kind] - bytes
 		}
 	}
-	if s.HoldsFiles() {
+	if s.holdsFiles() {
 		return s.Remove(task.Created)
 	}
 	return nil
@@ -77,7 +103,7 @@ func (g *Garbage) AddUnstored(sizeBytes int64, kind ledger.Kind) { g.unstored[ki
 
 // Condemn adds a file to some garbage.
 func (s *Store) Condemn(g *Garbage, path string, sizeBytes int64, kind ledger.Kind) {
-	if s.HoldsFiles() {
+	if s.holdsFiles() {
 		g.paths = append(g.paths, path)
 	} else {
 		g.bytes[kind] += sizeBytes

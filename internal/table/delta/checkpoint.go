@@ -13,6 +13,7 @@ import (
 	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/metasize"
 	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/storage/store"
 )
 
 const (
@@ -157,17 +158,16 @@ func (t *Table) checkpoint(task *ledger.Task, work *ledger.Work) error {
 	return t.Overwrite(lastCheckpoint, text, task, work)
 }
 
-// makeCheckpoint returns no data for a simulated table.
 func (t *Table) makeCheckpoint() (data []byte, _ metasize.Size, _ error) {
-	if t.Simulated() {
-		size, err := t.checkpointSize()
-		return nil, size, err
-	}
-	c, err := t.encodeCheckpoint(t.liveFiles(), t.graveyard.recent)
-	if err != nil {
-		return nil, metasize.Size{}, err
-	}
-	return c.data, c.size(), nil
+	size, err := store.Make(t.store, func() (metasize.Size, error) {
+		c, err := t.encodeCheckpoint(t.liveFiles(), t.graveyard.recent)
+		if err != nil {
+			return metasize.Size{}, err
+		}
+		data = c.data
+		return c.size(), nil
+	}, t.checkpointSize)
+	return data, size, err
 }
 
 // checkpointFile is an encoded checkpoint. Its data lasts until the next is encoded; its footer stays.

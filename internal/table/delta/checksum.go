@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/store"
 )
 
 // checksumFiles is allFilesInCrc.thresholdNumFiles.
@@ -78,16 +79,14 @@ func (h *histograms) digits() (digits int) {
 func (t *Table) putChecksum(transactionID string, task *ledger.Task, work *ledger.Work) error {
 	latest := &t.log[len(t.log)-1]
 	var text []byte
-	if t.Simulated() {
-		latest.checksumBytes = t.checksumBytes(transactionID)
-	} else {
+	latest.checksumBytes, _ = store.Make(t.store, func() (int64, error) {
 		var files []*liveFile
 		if t.checksumHasFiles {
 			files = t.liveFiles()
 		}
 		text = t.checksum(transactionID, files)
-		latest.checksumBytes = int64(len(text))
-	}
+		return int64(len(text)), nil
+	}, func() (int64, error) { return t.checksumBytes(transactionID), nil })
 	return t.put(logPath(latest.version, checksumEnding), text, latest.checksumBytes, task, work)
 }
 

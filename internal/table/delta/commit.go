@@ -5,6 +5,7 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
 )
 
@@ -30,7 +31,7 @@ func (t *Table) validate(c layout.Commit) error {
 		return err
 	}
 	lost := func(f *formats.File) bool {
-		if c.Compaction {
+		if c.IsCompaction() {
 			return !slices.Equal(c.Base.DeletesOf(f), t.Current().DeletesOf(f))
 		}
 		return t.Current().Differs(c.Base, f.Shard)
@@ -54,7 +55,7 @@ func (t *Table) publish(task *ledger.Task, work *ledger.Work, tx *transaction, o
 	// Both writers list the log again for their next snapshot, and delta-rs reads its own entry.
 	work.Add(ledger.List(t.listed()))
 	if t.options.Writer == DeltaRS {
-		work.Add(read(sizeBytes, sizeBytes))
+		work.Add(ledger.Fetch(sizeBytes, sizeBytes))
 	}
 	if t.options.Checksums {
 		t.checksumHasFiles = t.options.checksumLists(max(filesBefore, t.live.Len()))
@@ -95,16 +96,21 @@ func (t *Table) put(path string, text []byte, sizeBytes int64, task *ledger.Task
 	return t.Put(path, text, sizeBytes, task, work)
 }
 
-// encode returns a log entry and its size. A simulated table gets only the size.
+// encode returns a log entry and its size. If it is only sized, the entry lacks the actions on files.
 func (t *Table) encode(tx *transaction, info object) (entry []byte, sizeBytes int64) {
 	entry = appendAction(nil, "commitInfo", info)
 	if t.Current().Number == 0 {
 		t.metaData.CreatedTime = millis(tx.at)
 		entry = appendAction(appendAction(entry, "metaData", t.metaData), "protocol", t.protocol)
 	}
-	if t.Simulated() {
-		return nil, int64(len(entry)) + t.actionsBytes(tx)
-	}
+	sizeBytes, _ = store.Make(t.store, func() (int64, error) {
+		entry = t.appendActions(entry, tx)
+		return int64(len(entry)), nil
+	}, func() (int64, error) { return int64(len(entry)) + t.actionsBytes(tx), nil })
+	return entry, sizeBytes
+}
+
+func (t *Table) appendActions(entry []byte, tx *transaction) []byte {
 	for _, f := range tx.adds {
 		entry = t.appendAdd(entry, f)
 	}
@@ -114,7 +120,7 @@ func (t *Table) encode(tx *transaction, info object) (entry []byte, sizeBytes in
 	for _, f := range tx.removes {
 		entry = t.appendRemove(entry, f, tx)
 	}
-	return entry, int64(len(entry))
+	return entry
 }
 
 // liveFiles lists the live files by partition, and then in the order of their first commit.

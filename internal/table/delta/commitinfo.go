@@ -81,11 +81,11 @@ func (s tally) quartile(n int) int64 {
 }
 
 func (t *Table) describe(c layout.Commit, tx *transaction) operation {
-	added, removed := count(tx.Add, c.Compaction), count(tx.Remove, c.Compaction)
+	added, removed := count(tx.Add, c.IsCompaction()), count(tx.Remove, c.IsCompaction())
 	switch {
 	case t.Current().Number == 0:
 		return t.describeWrite(added)
-	case c.Compaction:
+	case c.IsCompaction():
 		return t.describeOptimize(added, removed)
 	default:
 		return t.describeMerge(tx, added, removed)

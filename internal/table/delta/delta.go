@@ -47,8 +47,8 @@ func (w Writer) DefaultCheckpointInterval() int {
 // Options are the table properties and settings that shape files, commits and VACUUM.
 type Options struct {
 	Writer Writer
-	// Codec is that of data files, and of Spark's checkpoints. RewriteCodec may be empty.
-	Codec, RewriteCodec string
+	// Codec is that of data files, and of Spark's checkpoints.
+	Codec string
 	// StorePartitionColumn is delta.writePartitionColumnsToParquet.
 	StorePartitionColumn bool
 	// DeletionVectors is delta.enableDeletionVectors, and ChangeFeed delta.enableChangeDataFeed.
@@ -112,9 +112,6 @@ func New(config layout.Config, options Options) *Table {
 		History: layout.NewHistory(config, nil), store: config.Store, options: options,
 		random: rand.NewChaCha8(seed), protocol: options.protocol(),
 		directory: newDirectory(), histograms: newHistograms(), statistics: config.Describe,
-	}
-	if t.Simulated() {
-		t.graveyard.model = new(tombstoneModel)
 	}
 	t.metaData = metaData{
 		ID: t.newUUID(), SchemaString: schemaString(config.Schema.Fields),

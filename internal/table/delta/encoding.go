@@ -14,9 +14,6 @@ import (
 	"github.com/wabench/wabench/internal/table/release"
 )
 
-// arrowBatchRows is how often delta-rs looks at a file's size.
-const arrowBatchRows = 8192
-
 // Encoding describes the files that one of Delta's writers makes for a table.
 func Encoding(schema rows.Schema, o Options) plane.Encoding {
 	sources := schema.All()
@@ -31,12 +28,9 @@ func Encoding(schema rows.Schema, o Options) plane.Encoding {
 		return plane.FileFormat{Fields: fields, Options: options}
 	}
 	fields := schema.Fields[:len(sources)]
-	e := plane.Encoding{Data: file(fields), Sources: sources, RewriteCodec: o.RewriteCodec, Path: o.filePath}
-	if o.Writer == DeltaRS {
-		e.Rolling.BatchRows = arrowBatchRows
-	}
+	e := plane.Encoding{Data: file(fields), Sources: sources, Path: o.filePath}
 	if o.DeletionVectors {
-		e.PackVectors = packVectors
+		e.Vectors = &plane.VectorFormat{Pack: packVectors}
 	}
 	if o.ChangeFeed {
 		e.Changelog = new(file(slices.Concat(fields, []rows.Field{{Name: "_change_type", Type: rows.String, Nullable: true}})))

@@ -22,13 +22,6 @@ type logged struct {
 	checkpointBytes, checkpointRawBytes int64
 }
 
-// read is the work of fetching and decoding a file of the log.
-func read(sizeBytes, rawBytes int64) ledger.Work {
-	work := ledger.Get(sizeBytes)
-	work.DecodeBytes = rawBytes
-	return work
-}
-
 // segment lists the versions from the last checkpoint on (LogSegment).
 func (t *Table) segment() []logged {
 	from := max(len(t.log)-1, 0)
@@ -65,7 +58,7 @@ func (t *Table) ChargePlanning(task *ledger.Task, _ layout.Partitions) { t.Charg
 func (t *Table) ChargeOpening(task *ledger.Task) {
 	work := task.Piece(ledger.Open)
 	if t.hintBytes > 0 {
-		work.Add(read(t.hintBytes, t.hintBytes))
+		work.Add(ledger.Fetch(t.hintBytes, t.hintBytes))
 	} else {
 		work.Gets++
 	}
@@ -79,21 +72,21 @@ func (t *Table) ChargeChange(task *ledger.Task) {
 	for i, v := range slices.Backward(t.log) {
 		switch earlier := i < len(t.log)-1; {
 		case earlier && v.checkpointBytes > 0:
-			task.Piece(ledger.Plan).Add(read(v.checkpointBytes, v.checkpointRawBytes))
+			task.Piece(ledger.Plan).Add(ledger.Fetch(v.checkpointBytes, v.checkpointRawBytes))
 			return
 		case earlier && v.ingest:
 			return
 		}
-		task.Piece(ledger.Plan).Add(read(v.sizeBytes, v.sizeBytes))
+		task.Piece(ledger.Plan).Add(ledger.Fetch(v.sizeBytes, v.sizeBytes))
 	}
 }
 
 func (t *Table) chargeReplay(task *ledger.Task) {
 	for _, v := range t.segment() {
 		if v.checkpointBytes > 0 {
-			task.Piece(ledger.Plan).Add(read(v.checkpointBytes, v.checkpointRawBytes))
+			task.Piece(ledger.Plan).Add(ledger.Fetch(v.checkpointBytes, v.checkpointRawBytes))
 		} else {
-			task.Piece(ledger.Plan).Add(read(v.sizeBytes, v.sizeBytes))
+			task.Piece(ledger.Plan).Add(ledger.Fetch(v.sizeBytes, v.sizeBytes))
 		}
 	}
 }

@@ -154,9 +154,9 @@ func (a *actions) version(number int64, modified time.Time) layout.Version {
 	switch {
 	case slices.ContainsFunc(files, func(f *fileAction) bool { return f.DataChange }):
 	case len(files) > 0 || p.Operation == "OPTIMIZE" || p.Operation == "REORG":
-		v.Cause = layout.Compaction
+		v.Cause = layout.ByCompaction
 	case strings.HasPrefix(p.Operation, "VACUUM"):
-		v.Cause = layout.Expiry
+		v.Cause = layout.ByExpiry
 	}
 	return v
 }
@@ -182,7 +182,7 @@ func (a *actions) metrics() map[string]int64 {
 }
 
 func (a *actions) changedRows() int64 {
-	if a.version(0, time.Time{}).Cause != layout.Ingest || len(a.adds)+len(a.removes) == 0 {
+	if a.version(0, time.Time{}).Cause != layout.ByIngest || len(a.adds)+len(a.removes) == 0 {
 		return 0
 	}
 	p, metrics := a.provenance(), a.metrics()

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-
-	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
 // totals sum up some live files.
@@ -45,7 +43,7 @@ func (r *reader) checkWhole(version int64, a *actions, got totals) error {
 		}
 		return nil
 	}
-	data, err := r.store.Get(path, r.task.Piece(ledger.Plan))
+	data, err := r.store.Get(path)
 	if err != nil {
 		return err
 	}

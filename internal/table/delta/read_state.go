@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/table/layout"
 )
 
@@ -320,7 +319,7 @@ func (r *reader) locate(uri string) (string, error) {
 		return path, nil
 	}
 	if r.stored == nil {
-		entries, err := r.store.List("", r.task.Piece(ledger.Plan))
+		entries, err := r.store.List("")
 		if err != nil {
 			return "", err
 		}

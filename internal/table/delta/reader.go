@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
 )
@@ -22,7 +21,6 @@ const cacheBytes = 256 << 20
 type reader struct {
 	layout.Identities
 	store *store.Store
-	task  *ledger.Task
 
 	log listing
 	// listedAll says that log starts at the first file and not at the last checkpoint.
@@ -39,8 +37,8 @@ type reader struct {
 }
 
 // Open is a [layout.Open]. Like Delta's own readers, it replays the log up to the latest version.
-func Open(s *store.Store, task *ledger.Task) (layout.Reader, error) {
-	r := &reader{store: s, task: task, cache: map[string]*actions{}}
+func Open(s *store.Store) (layout.Reader, error) {
+	r := &reader{store: s, cache: map[string]*actions{}}
 	if err := r.listLatest(); err != nil {
 		return nil, err
 	}
@@ -65,15 +63,13 @@ func Open(s *store.Store, task *ledger.Task) (layout.Reader, error) {
 // listLatest lists the log from the checkpoint that _last_checkpoint names. That file is only a
 // hint: where it is missing, damaged or wrong, the protocol says to list everything.
 func (r *reader) listLatest() error {
-	work := r.task.Piece(ledger.Open)
-	data, err := r.store.Get(lastCheckpoint, work)
+	data, err := r.store.Get(lastCheckpoint)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	work.DecodeBytes += int64(len(data))
 	var hint struct{ Version int64 }
 	if json.Unmarshal(data, &hint) == nil {
-		entries, err := r.store.ListFrom(logFolder, path.Base(logPath(hint.Version, "")), work)
+		entries, err := r.store.ListFrom(logFolder, path.Base(logPath(hint.Version, "")))
 		if err != nil {
 			return err
 		}
@@ -81,7 +77,7 @@ func (r *reader) listLatest() error {
 			return nil
 		}
 	}
-	entries, err := r.store.List(logFolder, work)
+	entries, err := r.store.List(logFolder)
 	r.log, r.listedAll = newListing(entries), true
 	return err
 }
@@ -91,7 +87,7 @@ func (r *reader) listAll() error {
 	if r.listedAll {
 		return nil
 	}
-	entries, err := r.store.List(logFolder, r.task.Piece(ledger.Open))
+	entries, err := r.store.List(logFolder)
 	if err != nil {
 		return err
 	}
@@ -101,13 +97,12 @@ func (r *reader) listAll() error {
 	return nil
 }
 
-// load fetches and decodes a file of the log, as a piece of its own.
+// load fetches and decodes a file of the log.
 func (r *reader) load(path string) (*actions, error) {
 	if a := r.cache[path]; a != nil {
 		return a, nil
 	}
-	work := r.task.Piece(ledger.Plan)
-	data, err := r.store.Get(path, work)
+	data, err := r.store.Get(path)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +110,6 @@ func (r *reader) load(path string) (*actions, error) {
 	if err != nil {
 		return nil, err
 	}
-	work.DecodeBytes += a.rawBytes
 	if r.cachedBytes += a.rawBytes; r.cachedBytes <= cacheBytes {
 		r.cache[path] = a
 	}

@@ -35,7 +35,7 @@ func (x *fixture) step(t *rapid.T) {
 		c.Edit = x.mark(rapid.Int64Range(1, 10).Draw(t, "deleted"), marked...)
 	}
 	c.Remove = append(c.Remove, removed...)
-	c.Compaction = len(marked) == 0 && len(removed) > 0 && rapid.Bool().Draw(t, "compaction")
+	c.IsCompaction() = len(marked) == 0 && len(removed) > 0 && rapid.Bool().Draw(t, "compaction")
 	for _, partition := range rapid.SliceOfN(rapid.IntRange(0, 2), 0, 3).Draw(t, "partitions") {
 		c.Add = append(c.Add, x.data(partition))
 	}
@@ -142,7 +142,7 @@ func TestVersionsAndChangesAddUpToTheLog(t *testing.T) {
 	x.commit(x.mark(1, a))
 	x.now = time.Minute
 	must(t, x.Commit(new(ledger.Task), layout.Commit{
-		Edit: formats.Edit{Add: []*formats.File{x.data(0)}, Remove: []*formats.File{a, b}}, Base: x.Current(), Compaction: true, Time: x.now,
+		Edit: formats.Edit{Add: []*formats.File{x.data(0)}, Remove: []*formats.File{a, b}}, Base: x.Current(), Operation: layout.Compaction, Time: x.now,
 	}))
 	for range 4 {
 		x.vacuum(time.Hour)
@@ -160,7 +160,7 @@ func TestVersionsAndChangesAddUpToTheLog(t *testing.T) {
 		must(t, err)
 		causes, changed, sizeBytes = append(causes, v.Cause), append(changed, change.ChangedRows), sizeBytes+metadataBytes
 	}
-	equal(t, "causes", causes[:5], []layout.Cause{layout.Ingest, layout.Ingest, layout.Ingest, layout.Compaction, layout.Expiry})
+	equal(t, "causes", causes[:5], []layout.Cause{layout.ByIngest, layout.ByIngest, layout.ByIngest, layout.ByCompaction, layout.ByExpiry})
 	equal(t, "changed rows", changed[:5], []int64{10, 10, -1, 0, 0})
 	equal(t, "time", versions[3].Time.Sub(versions[0].Time), time.Minute)
 	equal(t, "metadata", sizeBytes, x.store.StoredBytes()-3*100-43)

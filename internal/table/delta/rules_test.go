@@ -57,7 +57,7 @@ func TestConflicts(t *testing.T) {
 		return func(x *fixture, f []*formats.File) layout.Commit { return layout.Commit{Edit: x.mark(1, f[i])} }
 	}
 	optimize := func(x *fixture, f []*formats.File) layout.Commit {
-		return layout.Commit{Edit: formats.Edit{Add: []*formats.File{x.data(0)}, Remove: f[:2]}, Compaction: true}
+		return layout.Commit{Edit: formats.Edit{Add: []*formats.File{x.data(0)}, Remove: f[:2]}, Operation: layout.Compaction}
 	}
 	insert := func(x *fixture, _ []*formats.File) layout.Commit {
 		return layout.Commit{Edit: formats.Edit{Add: []*formats.File{x.data(0)}}}

@@ -33,7 +33,7 @@ type batch struct {
 	tombstones, vectors, paths int
 }
 
-// sampleTombstones is how many a simulated table keeps.
+// sampleTombstones are enough to size a checkpoint.
 const sampleTombstones = 1024
 
 // bury adds a commit's removes, and returns the number of their batch.
@@ -54,11 +54,13 @@ func (t *Table) bury(tx *transaction) int32 {
 	}
 	g.batches = append(g.batches, b)
 	g.sum.add(b, 1)
-	if t.Simulated() {
-		g.model.observe(removes, b.deletedMillis, number)
-		removes = removes[max(len(removes)-sampleTombstones, 0):]
-		g.recent = g.recent[max(len(g.recent)+len(removes)-sampleTombstones, 0):]
+	if g.model == nil {
+		g.model = new(tombstoneModel)
 	}
+	g.model.observe(removes, b.deletedMillis, number)
+	kept := t.store.Sample(sampleTombstones)
+	removes = removes[max(len(removes)-kept, 0):]
+	g.recent = g.recent[max(len(g.recent)+len(removes)-kept, 0):]
 	for _, f := range removes {
 		g.recent = append(g.recent, tombstone{f, b.deletedMillis})
 	}

@@ -22,7 +22,7 @@ type liveFile struct {
 	// changedBy is the last attempt that removed it, and buriedIn the last batch of tombstones
 	// that has its path.
 	changedBy, buriedIn int32
-	// spelled is nil in a simulated table.
+	// spelled is nil if the file came without statistics.
 	spelled *spelledFile
 }
 
@@ -53,7 +53,7 @@ type transaction struct {
 func (t *Table) prepare(c layout.Commit) (*transaction, error) {
 	t.attempts++
 	tx := &transaction{
-		at: c.Time, ingest: !c.Compaction,
+		at: c.Time, ingest: !c.IsCompaction(),
 		adds: make([]*liveFile, 0, len(c.Add)), removes: make([]*liveFile, 0, len(c.Remove)),
 		Edit: formats.Edit{Add: make([]*formats.File, 0, len(c.Add)), Remove: make([]*formats.File, 0, len(c.Remove))},
 	}
@@ -96,11 +96,10 @@ func (t *Table) stage(tx *transaction) (err error) {
 }
 
 // addData leaves in a descriptor only what the log keeps.
-func (t *Table) addData(tx *transaction, given *formats.File) {
-	f := t.Take(given)
+func (t *Table) addData(tx *transaction, f *formats.File) {
 	f.Target, f.Offset, f.ContainerBytes, f.Tombstones, f.MinSeq, f.MaxSeq, f.FirstRowID = 0, 0, 0, 0, 0, 0, 0
 	added := &liveFile{file: f, modifiedMillis: millis(tx.at), dataChange: tx.ingest}
-	if t.Simulated() {
+	if f.Columns == nil {
 		f.MinKey, f.MaxKey = t.keyBounds(f)
 	} else {
 		added.spelled = t.spellWith(added, t.options.collect(t.schema, f))
@@ -135,35 +134,32 @@ func (t *Table) retire(tx *transaction, f *liveFile) {
 }
 
 // replaceVector follows DMLWithDeletionVectorsHelper.processUnmodifiedData.
-func (t *Table) replaceVector(tx *transaction, given *formats.File) error {
-	if !t.Simulated() {
-		if _, err := vectorID(given.Path); err != nil {
-			return err
-		}
-	}
-	old := t.live.Get(given.Target)
+func (t *Table) replaceVector(tx *transaction, v *formats.File) error {
+	old := t.live.Get(v.Target)
 	if old == nil || old.changedBy == t.attempts {
-		return fmt.Errorf("a vector in %s is for a file that is not live, or that the same edit changes in another way", given.Path)
+		return fmt.Errorf("a vector in %s is for a file that is not live, or that the same edit changes in another way", v.Path)
 	}
-	if given.Rows >= old.file.Rows {
+	if v.Rows >= old.file.Rows {
 		t.removeData(tx, old)
-		tx.unused = append(tx.unused, given)
+		tx.unused = append(tx.unused, v)
 		return nil
 	}
 	if t.retire(tx, old); old.vector != nil {
 		tx.updatedVectors++
 	}
-	v := t.Take(given)
 	v.Tombstones, v.MinKey, v.MaxKey, v.MinSeq, v.MaxSeq, v.FirstRowID, v.Columns = 0, "", "", 0, 0, 0, nil
 	added := &liveFile{file: old.file, vector: v, modifiedMillis: old.modifiedMillis, dataChange: tx.ingest}
-	if !t.Simulated() {
+	if old.spelled != nil {
+		if _, err := vectorID(v.Path); err != nil {
+			return err
+		}
 		added.spelled = t.spellWith(added, old.spelled.stats)
 	}
 	tx.Add, tx.adds = append(tx.Add, v), append(tx.adds, added)
 	return nil
 }
 
-// spell returns a file's add action, which a simulated table has to work out first.
+// spell returns a file's add action, which may have to be worked out first.
 func (t *Table) spell(f *liveFile) *spelledFile {
 	if f.spelled != nil {
 		return f.spelled
@@ -184,7 +180,7 @@ func (t *Table) spellWith(f *liveFile, stats statistics) *spelledFile {
 
 func (t *Table) newAction(f, vector *formats.File) *fileAction {
 	name := f.Path
-	if t.Simulated() {
+	if f.Columns == nil {
 		name = t.randomName(f)
 	}
 	a := &fileAction{Path: escapePath(name), PartitionValues: map[string]string{}, Size: f.SizeBytes}
@@ -197,7 +193,7 @@ func (t *Table) newAction(f, vector *formats.File) *fileAction {
 	return a
 }
 
-// randomName is what a simulated file would really be called. Its own path need only be unique,
+// randomName is what a file that was only counted would really be called. Its own path need only be unique,
 // whereas a real one has a UUID that no codec shrinks.
 func (t *Table) randomName(f *formats.File) string {
 	name := plane.Name{Kind: f.Kind, UUID: f.Path}

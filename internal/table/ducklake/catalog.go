@@ -116,7 +116,7 @@ func (t *Table) record(commit layout.Commit, add []*formats.File, nextRowID int6
 	}
 	c.exec("UPDATE ducklake_table_stats SET record_count = ?, next_row_id = ?, file_size_bytes = ?", c.rows, nextRowID, c.sizeBytes)
 	changes := "inserted_into_table:1"
-	if commit.Compaction {
+	if commit.IsCompaction() {
 		changes = "merge_adjacent:1"
 	} else if deletesRows(commit) {
 		changes += ",deleted_from_table:1"

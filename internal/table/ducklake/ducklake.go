@@ -13,6 +13,7 @@ import (
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/plane"
 	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
 )
 
@@ -60,27 +61,26 @@ func New(config layout.Config, encoding plane.Encoding, options map[string]strin
 }
 
 func deletesRows(c layout.Commit) bool {
-	return !c.Compaction && (len(c.Remove) > 0 || slices.ContainsFunc(c.Add, func(f *formats.File) bool { return f.Kind != formats.Data }))
+	return !c.IsCompaction() && (len(c.Remove) > 0 || slices.ContainsFunc(c.Add, func(f *formats.File) bool { return f.Kind != formats.Data }))
 }
 
 // Commit implements [layout.Layout]. A delete and a compaction conflict anywhere in the table.
 func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
-	if deletesRows(c) && t.lastCompaction > c.Base.Number || c.Compaction && t.lastDelete > c.Base.Number {
+	if deletesRows(c) && t.lastCompaction > c.Base.Number || c.IsCompaction() && t.lastDelete > c.Base.Number {
 		return layout.ErrConflict
 	}
 	if err := t.Validate(c.Edit); err != nil {
 		return err
 	}
 	number, nextRowID, add := t.Current().Number+1, t.nextRowID, make([]*formats.File, len(c.Add))
-	for i, given := range c.Add {
-		if given.Shard.Bucket != 0 || given.Kind != formats.Data && (given.Kind != formats.PositionDeletes || given.Target == 0) {
+	for i, f := range c.Add {
+		if f.Shard.Bucket != 0 || f.Kind != formats.Data && (f.Kind != formats.PositionDeletes || f.Target == 0) {
 			return errors.New("a DuckLake table takes only data files and the position deletes of one each, and has no buckets")
 		}
-		f := t.Take(given)
 		if add[i], f.MinSeq, f.MaxSeq = f, number, number; f.Kind == formats.Data {
 			f.FirstRowID, nextRowID = nextRowID, nextRowID+f.Rows
 		}
-		if f.Kind == formats.Data && f.Place == formats.InCatalog && !t.Simulated() {
+		if f.Kind == formats.Data && f.Place == formats.InCatalog && f.Columns != nil {
 			unbound(f, len(t.config.Schema.Fields))
 		}
 	}
@@ -88,14 +88,14 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
 	if err != nil {
 		return err
 	}
-	if !t.Simulated() {
-		if err := t.record(c, add, nextRowID); err != nil {
-			return err
-		}
+	// The catalog's size is an estimate in any case, so there is nothing to do instead of keeping its rows.
+	record := func() (any, error) { return nil, t.record(c, add, nextRowID) }
+	if _, err := store.Make(t.config.Store, record, func() (any, error) { return nil, nil }); err != nil {
+		return err
 	}
 	t.Append(step, c.Time)
 	t.count(task, add, c.Remove)
-	if t.nextRowID = nextRowID; c.Compaction {
+	if t.nextRowID = nextRowID; c.IsCompaction() {
 		t.lastCompaction = number
 	} else if deletesRows(c) {
 		t.lastDelete = number

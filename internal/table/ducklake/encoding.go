@@ -28,14 +28,17 @@ const (
 func Encoding(schema rows.Schema, codec string, groupRows, textBytes int64) plane.Encoding {
 	// DuckDB gives a column one page in a row group, unless that would pass 100 MB.
 	parquet := parquetfile.Options{Codec: codec, Root: "duckdb_schema", DuckDB: true, GroupRows: groupRows, PageRows: int(groupRows), PageBytes: 100_000_000, RowGroupBytes: math.MaxInt64}
-	e := plane.Encoding{
-		Data: plane.FileFormat{Options: parquet}, Rolling: plane.Rolling{GroupRows: groupRows}, Path: filePath,
-		InlineRowBytes: inlineRowBytes + textBytes, InlinePositionBytes: inlinePositionBytes,
+	e, rowBytes := plane.Encoding{Data: plane.FileFormat{Options: parquet}, Path: filePath}, inlineRowBytes+textBytes
+	e.InlineBytes = func(kind formats.Kind, count int64) int64 {
+		if kind == formats.Data {
+			return count * rowBytes
+		}
+		return count * inlinePositionBytes
 	}
 	for i, f := range schema.Fields {
 		f.ID, f.Nullable = int32(i+1), true
 		e.Data.Fields, e.Sources = append(e.Data.Fields, f), append(e.Sources, i)
-		e.InlineRowBytes += types[f.Type].inlineBytes
+		rowBytes += types[f.Type].inlineBytes
 	}
 	snapshot := rows.Field{Name: "_ducklake_internal_snapshot_id", Type: rows.BigInt, Nullable: true, ID: snapshotID}
 	e.Data.Fields = append(e.Data.Fields, rows.Field{Name: "_ducklake_internal_row_id", Type: rows.BigInt, Nullable: true, ID: rowID}, snapshot)
@@ -43,7 +46,7 @@ func Encoding(schema rows.Schema, codec string, groupRows, textBytes int64) plan
 
 	parquet.Codec = "snappy" // whatever the table's option says
 	positions := []rows.Field{{Name: "file_path", Type: rows.String, Nullable: true, ID: pathID}, {Name: "pos", Type: rows.BigInt, Nullable: true, ID: positionID}, snapshot}
-	e.Positions, e.DatedPositions = &plane.FileFormat{Fields: positions[:2], Options: parquet}, &plane.FileFormat{Fields: positions, Options: parquet}
+	e.Positions, e.PositionsWithSnapshotID = &plane.FileFormat{Fields: positions[:2], Options: parquet}, &plane.FileFormat{Fields: positions, Options: parquet}
 	return e
 }
 

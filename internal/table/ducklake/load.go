@@ -10,7 +10,6 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/table/layout"
 )
@@ -38,15 +37,14 @@ type column struct {
 // never is the end of what is live.
 const never = math.MaxInt64
 
-func read(db *database, table listedTable, task *ledger.Task, running *Table) (*reader, error) {
-	l := &loader{reader: &reader{task: task}, db: db, table: table, running: running, data: map[int64]*formats.File{}}
+func read(db *database, table listedTable, running *Table) (*reader, error) {
+	l := &loader{reader: &reader{}, db: db, table: table, running: running, data: map[int64]*formats.File{}}
 	l.info = layout.Info{Format: "ducklake", Properties: map[string]string{}, Catalog: CatalogName}
 	for _, step := range []func(){l.readTable, l.readSnapshots, l.readData, l.readDeletes, l.readInlinedDeletes, l.readInlinedRows} {
 		if step(); db.err != nil {
 			return nil, db.err
 		}
 	}
-	chargeRows(task, snapshotBytes)
 	return l.reader, nil
 }
 
@@ -96,8 +94,8 @@ func (l *loader) readSnapshots() {
 				own = append(own, name)
 			}
 		}
-		if s.Operation, s.Cause = strings.Join(own, ","), layout.Ingest; slices.ContainsFunc(own, func(name string) bool { return slices.Contains(compactions, name) }) {
-			s.Cause = layout.Compaction
+		if s.Operation, s.Cause = strings.Join(own, ","), layout.ByIngest; slices.ContainsFunc(own, func(name string) bool { return slices.Contains(compactions, name) }) {
+			s.Cause = layout.ByCompaction
 		}
 		l.snapshots = append(l.snapshots, s)
 	}, &s.Number, &at, &s.nextFileID, &changes)
@@ -272,7 +270,7 @@ func (l *loader) addRow(f *formats.File, id int64, values []sql.NullString) {
 		}
 		return
 	}
-	if f.SizeBytes = l.running.encoding.InlineBytes(f); f.Contents == nil {
+	if f.SizeBytes = l.running.encoding.InlineBytes(f.Kind, f.Rows); f.Contents == nil {
 		f.Contents = plane.Inlined(rows.NewColumns(l.running.encoding.Data.Fields))
 	}
 	cols := f.Contents.(plane.Inlined)

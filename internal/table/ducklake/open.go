@@ -13,7 +13,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/scratch"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
@@ -21,19 +20,19 @@ import (
 )
 
 // Open is a [layout.Open] for a table that is running, or a data path that holds a catalog of one table.
-func Open(s *store.Store, task *ledger.Task) (layout.Reader, error) {
+func Open(s *store.Store) (layout.Reader, error) {
 	if t, running := s.Service.(*Table); running && t.catalog != nil {
 		table, err := findTable(t.catalog.database, "")
 		if err != nil {
 			return nil, err
 		}
-		r, err := read(t.catalog.database, table, task, t)
+		r, err := read(t.catalog.database, table, t)
 		if err != nil {
 			return nil, err
 		}
 		return r, nil
 	}
-	image, err := s.Get(CatalogName, new(ledger.Work))
+	image, err := s.Get(CatalogName)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, layout.ErrNoTable
 	} else if err != nil {
@@ -48,7 +47,7 @@ func Open(s *store.Store, task *ledger.Task) (layout.Reader, error) {
 	if err := os.WriteFile(file, image, 0o600); err != nil {
 		return nil, err
 	}
-	r, _, err := readFile(file, "", task, true)
+	r, _, err := readFile(file, "", true)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", CatalogName, err)
 	}
@@ -76,7 +75,7 @@ func OpenCatalog(path, name string) (_ layout.Reader, folder string, _ error) {
 	if isDuckDB(path) {
 		return nil, "", ChoiceError{errors.New("only a catalog in SQLite can be read, and this one is DuckDB's; copy its tables into SQLite")}
 	}
-	r, folder, err := readFile(path, name, new(ledger.Task), false)
+	r, folder, err := readFile(path, name, false)
 	// A relative data path is taken from where the catalog was made, which is mostly where it lies.
 	if _, missing := os.Stat(folder); missing != nil && !strings.Contains(folder, "://") && !filepath.IsAbs(folder) {
 		folder = filepath.Join(filepath.Dir(path), folder)
@@ -85,7 +84,7 @@ func OpenCatalog(path, name string) (_ layout.Reader, folder string, _ error) {
 }
 
 // readFile gives paths relative to the data path, or else to the table's folder.
-func readFile(path, name string, task *ledger.Task, fromDataPath bool) (_ layout.Reader, folder string, err error) {
+func readFile(path, name string, fromDataPath bool) (_ layout.Reader, folder string, err error) {
 	if path, err = filepath.Abs(path); err != nil {
 		return nil, "", err
 	}
@@ -105,7 +104,7 @@ func readFile(path, name string, task *ledger.Task, fromDataPath bool) (_ layout
 	if !fromDataPath {
 		table.root = table.folder
 	}
-	r, err := read(db, table, task, nil)
+	r, err := read(db, table, nil)
 	if err == nil {
 		err = r.check()
 	}

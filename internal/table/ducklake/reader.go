@@ -6,14 +6,12 @@ import (
 	"slices"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/table/layout"
 )
 
 // reader implements [layout.Reader] on what a loader has read.
 type reader struct {
 	layout.Identities
-	task *ledger.Task
 	info layout.Info
 	// snapshots are the whole catalog's. Those of other tables have no Operation.
 	snapshots []snapshot
@@ -82,11 +80,7 @@ func (r *reader) Snapshot(number int64, _ layout.Partitions) (*layout.Snapshot, 
 			files = append(files, f.File)
 		}
 	}
-	s, err := layout.NewSnapshot(number, files, nil)
-	if err == nil {
-		chargeFiles(r.task, s)
-	}
-	return s, err
+	return layout.NewSnapshot(number, files, nil)
 }
 
 // Change implements [layout.Reader].
@@ -102,7 +96,6 @@ func (r *reader) Change(number int64) (layout.Change, error) {
 			change.Remove = append(change.Remove, f.File)
 		}
 	}
-	chargeRows(r.task, snapshotBytes)
 	change.MetadataBytes = func() (int64, error) { return sizeBytes, nil }
 	return change, nil
 }

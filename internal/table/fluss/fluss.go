@@ -66,7 +66,7 @@ func New(config layout.Config, options Options) *Table {
 // Encoding adds the servers' files to Paimon's.
 func Encoding(lake plane.Encoding) plane.Encoding {
 	e := lake
-	e.WholeRows, e.Path = true, func(n plane.Name) string {
+	e.RowsAreMerged, e.Path = true, func(n plane.Name) string {
 		if n.Place != formats.OnServer {
 			return lake.Path(n)
 		}
@@ -100,7 +100,10 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
 	hot := len(add)
 	if len(lakeAdd)+len(lakeRemove) > 0 || t.Current().Number == 0 {
 		// Tiering only adds, and is an append to the lake.
-		lake := layout.Commit{Edit: formats.Edit{Add: lakeAdd, Remove: lakeRemove}, Base: t.lake.Current(), Compaction: len(lakeRemove) > 0, Time: c.Time}
+		lake := layout.Commit{Edit: formats.Edit{Add: lakeAdd, Remove: lakeRemove}, Base: t.lake.Current(), Operation: layout.Append, Time: c.Time}
+		if len(lakeRemove) > 0 {
+			lake.Operation = layout.Compaction
+		}
 		if err := t.lake.Commit(task, lake); err != nil {
 			return err
 		}

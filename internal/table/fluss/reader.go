@@ -6,7 +6,6 @@ import (
 	"sort"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
 	"github.com/wabench/wabench/internal/table/paimon"
@@ -19,12 +18,12 @@ type reader struct {
 }
 
 // Open is a [layout.Open] for a table that is running. At rest, it is a Paimon table.
-func Open(s *store.Store, task *ledger.Task) (layout.Reader, error) {
+func Open(s *store.Store) (layout.Reader, error) {
 	table, running := s.Service.(*Table)
 	if !running {
 		return nil, layout.ErrNoTable
 	}
-	lake, err := paimon.Open(s, task)
+	lake, err := paimon.Open(s)
 	return reader{lake, table}, err
 }
 

@@ -43,7 +43,7 @@ type archiveFile struct {
 	stored
 	layer       int
 	first, last int64
-	// rows is nil in a simulated table.
+	// rows are kept for encoding the next layer.
 	rows []archivedRow
 }
 
@@ -96,7 +96,7 @@ func (w writer) archiveOld() error {
 	return w.remove(gone...)
 }
 
-// putArchive stores a file. In a simulated table its rows are samples, which stand for so many times their size.
+// putArchive stores a file. Its rows may be samples, which stand for so many times their size.
 func (w writer) putArchive(file archiveFile, times float64) error {
 	var data bytes.Buffer
 	if file.rows != nil {
@@ -105,8 +105,9 @@ func (w writer) putArchive(file archiveFile, times float64) error {
 		}
 		file.sizeBytes = int64(float64(data.Len()) * times)
 	}
-	if file.path = fmt.Sprintf("%s/%s_%s_%d.parquet", historyFolder, plane.Instant(file.first), plane.Instant(file.last), file.layer); w.Simulated() {
-		file.rows = nil
+	file.path = fmt.Sprintf("%s/%s_%s_%d.parquet", historyFolder, plane.Instant(file.first), plane.Instant(file.last), file.layer)
+	if len(file.rows) > w.Store.Sample(0) {
+		file.rows = nil // a merged file is sized as the sum of its parts
 	}
 	w.archive.files = append(w.archive.files, file)
 	return w.Put(file.path, data.Bytes(), file.sizeBytes, w.task, w.work)

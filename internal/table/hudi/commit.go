@@ -45,7 +45,7 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
 	}
 	step.Renumber(i.end)
 	t.Append(step, c.Time)
-	if t.commits = append(t.commits, i); t.options.RecordIndex && !c.Compaction {
+	if t.commits = append(t.commits, i); t.options.RecordIndex && !c.IsCompaction() {
 		t.index.commit(t, task, c)
 	}
 	return nil
@@ -83,13 +83,13 @@ func (w writer) commit(i *instant, c layout.Commit, replaced map[formats.Shard][
 	if err := w.markPartitions(c.Add, i.begin); err != nil {
 		return err
 	}
-	if !c.Compaction {
+	if !c.IsCompaction() {
 		w.ChargeOpening(w.task) // a writer that reads no file still needs the timeline
 	}
 	extra, operation, pending := maps.Clone(engineFacts), "UPSERT", commitAction
 	extra["schema"] = avroSchema(w.Schema.Fields)
 	var drafts [3]draft
-	if c.Compaction {
+	if c.IsCompaction() {
 		operation, pending = "COMPACT", compactionAction
 		drafts[0] = draft{compactionSchema, c.Add, func(files []*formats.File) object { return w.plan(files, replaced) }}
 	} else {
@@ -102,7 +102,7 @@ func (w writer) commit(i *instant, c layout.Commit, replaced map[formats.Shard][
 	}
 	drafts[2] = draft{commitSchema, c.Add, func(files []*formats.File) object {
 		stats := w.byPartition(files, func(f *formats.File) any { return w.stat(f, replaced[f.Shard]) })
-		if len(files) > 0 && !c.Compaction {
+		if len(files) > 0 && !c.IsCompaction() {
 			// The lab knows the changes of the commit, and not of each file.
 			first, merged := stats[w.partitionFolder(files[0].Shard.Partition)][0].(object), w.task.Merged
 			first["numInserts"], first["numUpdateWrites"] = merged.Inserted, merged.Updated
@@ -110,7 +110,7 @@ func (w writer) commit(i *instant, c layout.Commit, replaced map[formats.Shard][
 				first["numDeletes"] = merged.Deleted
 			}
 		}
-		return object{"partitionToWriteStats": stats, "compacted": c.Compaction, "extraMetadata": extra, "operationType": operation}
+		return object{"partitionToWriteStats": stats, "compacted": c.IsCompaction(), "extraMetadata": extra, "operationType": operation}
 	}}
 	return w.write(i, pending, drafts)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"sync"
@@ -27,8 +28,8 @@ var metaColumns = []struct {
 
 // Encoding describes Hudi's files for a table: five meta columns, and then the table's. A base file's
 // footer has a filter unless bloom is nil.
-func Encoding(schema rows.Schema, parquet parquetfile.Options, bloom *plane.Bloom) plane.Encoding {
-	e := plane.Encoding{Rolling: plane.Rolling{Buffered: true}, Path: filePath, Bloom: bloom, NoStatistics: true}
+func Encoding(schema rows.Schema, parquet parquetfile.Options, bloom *Bloom) plane.Encoding {
+	e := plane.Encoding{Path: filePath, Bucket: bucketOf, NoStatistics: true}
 	for _, c := range metaColumns {
 		e.Data.Fields, e.Sources = append(e.Data.Fields, rows.Field{Name: c.name, Type: rows.String, Nullable: true}), append(e.Sources, c.source)
 	}
@@ -39,7 +40,7 @@ func Encoding(schema rows.Schema, parquet parquetfile.Options, bloom *plane.Bloo
 	text := avroSchema(e.Data.Fields)
 	parquet.Root, parquet.Metadata = namespace+"."+recordName, [][2]string{{"parquet.avro.schema", text}, {"writer.model.name", "avro"}}
 	if bloom != nil {
-		parquet.Trailer = filters(bloom)
+		parquet.Trailer, e.FalseHit = filters(bloom), bloom.FalseHit
 	}
 	codec := logCodec{text}
 	e.Data.Options, e.Log = parquet, &plane.LogFormat{Encode: codec.encode, Decode: codec.decode}
@@ -48,7 +49,7 @@ func Encoding(schema rows.Schema, parquet parquetfile.Options, bloom *plane.Bloo
 
 // filters gives a footer's filter in its real size, with every bit set. That admits every key, which
 // is never wrong, and spares the lab thirty hashes a row.
-func filters(b *plane.Bloom) func(rowCount int64) [][2]string {
+func filters(b *Bloom) func(rowCount int64) [][2]string {
 	var byBlocks sync.Map
 	header := func(dst []byte) []byte {
 		const version, murmur = 0xffffffff, 1
@@ -69,6 +70,16 @@ func filters(b *plane.Bloom) func(rowCount int64) [][2]string {
 		}))
 		return [][2]string{{"org.apache.hudi.bloomfilter", text.(func() string)()}, {"hoodie_bloom_filter_type_code", "DYNAMIC_V0"}}
 	}
+}
+
+// bucketOf takes Java's hash of the key's text, as the bucket index does.
+func bucketOf(keys *rows.Column, i, buckets int) int {
+	var room [64]byte
+	var hash int32
+	for _, c := range plane.AppendKeyText(room[:0], keys, i) {
+		hash = 31*hash + int32(c)
+	}
+	return int((31+hash)&math.MaxInt32) % buckets // the hash of a list of one
 }
 
 // fileID names a file group. The bucket index reads the bucket from the first eight digits.

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/internal/storage/avrofile"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
 )
@@ -25,8 +24,6 @@ import (
 type reader struct {
 	layout.Identities
 	store *store.Store
-	task  *ledger.Task
-	work  *ledger.Work
 
 	properties map[string]string
 	// legacy says that the table is of version 7 or before. Its timeline has no completion times,
@@ -71,9 +68,9 @@ func parseInstant(digits string) (int64, bool) {
 }
 
 // Open is a [layout.Open] for Hudi tables.
-func Open(s *store.Store, task *ledger.Task) (layout.Reader, error) {
-	r := &reader{store: s, task: task, work: task.Piece(ledger.Open), byBegin: map[int64]*action{}, pendingBytes: map[int64]int64{}}
-	file, err := s.Get(propertiesPath, r.work)
+func Open(s *store.Store) (layout.Reader, error) {
+	r := &reader{store: s, byBegin: map[int64]*action{}, pendingBytes: map[int64]int64{}}
+	file, err := s.Get(propertiesPath)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, layout.ErrNoTable
 	} else if err != nil {
@@ -114,7 +111,7 @@ func (r *reader) readTimeline() error {
 	if !r.legacy {
 		folder = path.Join(metaFolder, cmp.Or(r.properties["hoodie.timeline.path"], "timeline"))
 	}
-	entries, err := r.store.List(folder, r.work)
+	entries, err := r.store.List(folder)
 	for _, e := range entries {
 		dir, name := path.Split(e.Path)
 		r.archived = r.archived || dir == folder+"/history/" || dir == folder+"/archived/"
@@ -145,8 +142,8 @@ func (r *reader) readTimeline() error {
 
 // readRecord reads a file of the timeline, which is Avro or JSON. An empty one is a commit of nothing.
 func readRecord[T any](r *reader, a *action) (record T, _ error) {
-	data, err := r.store.Get(a.Path, r.work)
-	if r.work.DecodeBytes += int64(len(data)); err != nil || len(data) == 0 {
+	data, err := r.store.Get(a.Path)
+	if err != nil || len(data) == 0 {
 		return record, err
 	}
 	if bytes.HasPrefix(data, []byte("{")) {
@@ -234,7 +231,7 @@ func (r *reader) Versions() (versions []layout.Version, _ error) {
 		}
 		v := layout.Version{Number: a.number, Time: time.UnixMilli(a.number).UTC(), Operation: cmp.Or(record.Operation, a.kind)}
 		if record.Compacted || slices.Contains([]string{"COMPACT", "LOG_COMPACT", "CLUSTER"}, record.Operation) {
-			v.Cause = layout.Compaction
+			v.Cause = layout.ByCompaction
 		}
 		if i >= first {
 			versions = append(versions, v)

@@ -26,18 +26,14 @@ type instant struct {
 
 func (i *instant) completed() stored { return i.files[2] }
 
-// stored is a file of the timeline. In a simulated table, data is only a sample of its kind.
+// stored is a file of the timeline. If it was only sized, data is only a sample of its kind.
 type stored struct {
 	path      string
 	sizeBytes int64
 	data      []byte
 }
 
-func (s stored) read() ledger.Work {
-	work := ledger.Get(s.sizeBytes)
-	work.DecodeBytes = s.sizeBytes
-	return work
-}
+func (s stored) read() ledger.Work { return ledger.Fetch(s.sizeBytes, s.sizeBytes) }
 
 // draft is a file of the timeline with one record, which has an entry for each of some files. The
 // zero value is an empty file.
@@ -82,28 +78,30 @@ func (w writer) write(i *instant, pending string, drafts [3]draft) (err error) {
 const sampleFiles = 16
 
 func (w writer) put(path, kind string, d draft) (file stored, err error) {
-	switch file.path = path; {
-	case d.schema == nil:
-	case w.Simulated():
-		var rate metasize.Rate
-		rate, err = w.sizes.Rate(kind, len(d.files), func(int) (metasize.Rate, error) {
-			n := min(len(d.files), sampleFiles)
-			empty, _ := d.encode(nil) // the next call fails too
-			sample, err := d.encode(d.files[:n])
-			w.samples[kind] = sample
-			return metasize.Measured(metasize.Of(int64(len(empty)), 0), n, metasize.Of(int64(len(sample)-len(empty)), 0)), err
-		})
-		file.sizeBytes, _ = rate.At(len(d.files)).Bytes()
-		file.data = w.samples[kind]
-	default:
-		file.data, err = d.encode(d.files)
-		file.sizeBytes = int64(len(file.data))
+	if d.schema != nil {
+		file, err = store.Make(w.Store, func() (stored, error) {
+			data, err := d.encode(d.files)
+			return stored{sizeBytes: int64(len(data)), data: data}, err
+		}, func() (stored, error) { return w.size(kind, d) })
 	}
+	file.path = path
 	if err != nil {
 		return stored{}, fmt.Errorf("encode %s: %w", path, err)
 	}
 	w.work.EncodeBytes += file.sizeBytes
 	return file, w.Put(path, file.data, file.sizeBytes, w.task, w.work)
+}
+
+func (w writer) size(kind string, d draft) (stored, error) {
+	rate, err := w.sizes.Rate(kind, len(d.files), func(int) (metasize.Rate, error) {
+		n := min(len(d.files), sampleFiles)
+		empty, _ := d.encode(nil) // the next call fails too
+		sample, err := d.encode(d.files[:n])
+		w.samples[kind] = sample
+		return metasize.Measured(metasize.Of(int64(len(empty)), 0), n, metasize.Of(int64(len(sample)-len(empty)), 0)), err
+	})
+	sizeBytes, _ := rate.At(len(d.files)).Bytes()
+	return stored{sizeBytes: sizeBytes, data: w.samples[kind]}, err
 }
 
 // remove deletes metadata files at once, in order. A reader takes all before the timeline's first

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
 )
@@ -40,7 +39,7 @@ func (r *reader) partitionOf(folder string) int {
 	return r.Partition(columns, values)
 }
 
-// list finds the file groups. It is charged as a listing of each partition, which is what Hudi makes.
+// list finds the file groups.
 func (r *reader) list(only layout.Partitions) ([]*group, error) {
 	if r.groups != nil {
 		return r.groups, nil
@@ -49,19 +48,19 @@ func (r *reader) list(only layout.Partitions) ([]*group, error) {
 	if column := r.properties["hoodie.table.partition.fields"]; only.One && r.properties["hoodie.datasource.write.hive_style_partitioning"] == "true" {
 		folder = column + "=" + strconv.Itoa(only.Partition)
 	}
-	entries, err := r.store.List(folder, new(ledger.Work))
+	entries, err := r.store.List(folder)
 	if err != nil {
 		return nil, err
 	}
-	groups, listed := r.groupsOf(entries)
-	if chargeListing(r.task, listed, only); folder == "" {
+	groups := r.groupsOf(entries)
+	if folder == "" {
 		r.groups = groups
 	}
 	return groups, nil
 }
 
-func (r *reader) groupsOf(entries []store.Entry) (groups []*group, listed map[int]int) {
-	byID, listed := map[[2]string]*group{}, map[int]int{}
+func (r *reader) groupsOf(entries []store.Entry) (groups []*group) {
+	byID := map[[2]string]*group{}
 	for _, e := range entries {
 		if strings.HasPrefix(e.Path, metaFolder+"/") {
 			continue
@@ -75,8 +74,8 @@ func (r *reader) groupsOf(entries []store.Entry) (groups []*group, listed map[in
 		if parts == nil && name != partitionMark {
 			continue
 		}
-		f.Shard.Partition = r.partitionOf(folder)
-		if listed[f.Shard.Partition]++; parts == nil {
+		f.Shard.Partition = r.partitionOf(folder) // an empty partition has its name too
+		if parts == nil {
 			continue
 		}
 		f.ID = r.File(f.Path, 0)
@@ -104,7 +103,7 @@ func (r *reader) groupsOf(entries []store.Entry) (groups []*group, listed map[in
 			return cmp.Or(cmp.Compare(a.MaxSeq, b.MaxSeq), cmp.Compare(a.Kind, b.Kind))
 		})
 	}
-	return groups, listed
+	return groups
 }
 
 // completion says when the write of a file became visible, if it has.

@@ -108,7 +108,7 @@ func (p *producer) apply(c layout.Commit, untraced bool) ([]*manifest, error) {
 // what a manifest keeps.
 func (p *producer) newEntries(c layout.Commit) (data, deletes []entry) {
 	sequence := p.sequence
-	if c.Compaction && p.options.UseStartingSequence {
+	if c.IsCompaction() && p.options.UseStartingSequence {
 		sequence = c.Base.Number
 	}
 	dataFiles, inEdit := 0, byID{files: c.Add}
@@ -118,8 +118,7 @@ func (p *producer) newEntries(c layout.Commit) (data, deletes []entry) {
 		}
 	}
 	p.add, data, deletes = make([]*formats.File, len(c.Add)), make([]entry, 0, dataFiles), make([]entry, 0, len(c.Add)-dataFiles)
-	for i, given := range c.Add {
-		f := p.Take(given)
+	for i, f := range c.Add {
 		f.MinSeq, f.MaxSeq, f.Tombstones, f.FirstRowID = sequence, sequence, 0, 0
 		e := entry{
 			listed: &listed{file: f, snapshotID: p.id, fileSequence: p.sequence},
@@ -132,7 +131,7 @@ func (p *producer) newEntries(c layout.Commit) (data, deletes []entry) {
 				e.targetPath = inEdit.get(f.Target).Path
 			}
 		}
-		if !p.Simulated() {
+		if f.Columns != nil {
 			p.keepStats(f, e.targetPath)
 		}
 		if f.Kind == formats.Vector || f.Kind == formats.PositionDeletes {

@@ -47,14 +47,12 @@ func Encoding(schema rows.Schema, version int, parquet parquetfile.Options) plan
 	positions := file(positionFields, [2]string{"delete-type", "position"})
 	equality := file(fields[:1], [2]string{"delete-type", "equality"}, [2]string{"delete-field-ids", "1"})
 	return plane.Encoding{
-		Data:        file(fields),
-		Sources:     sources,
-		Rolling:     plane.Rolling{Buffered: true},
-		Positions:   &positions,
-		Equality:    &equality,
-		PackVectors: puffin,
-		VectorRuns:  true,
-		Path:        filePath,
+		Data:      file(fields),
+		Sources:   sources,
+		Positions: &positions,
+		Equality:  &equality,
+		Vectors:   &plane.VectorFormat{Pack: puffin, Runs: true},
+		Path:      filePath,
 	}
 }
 

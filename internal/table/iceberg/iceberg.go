@@ -120,7 +120,7 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
 	if err := t.commit(task, c, false); err != nil {
 		return err
 	}
-	if !c.Compaction || !t.options.RemoveDangling || t.partitionColumn == "" {
+	if !c.IsCompaction() || !t.options.RemoveDangling || t.partitionColumn == "" {
 		return nil
 	}
 	for _, m := range t.manifests {
@@ -134,7 +134,7 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
 	for _, f := range spent {
 		t.name(f)
 	}
-	return t.commit(task, layout.Commit{Edit: formats.Edit{Remove: spent}, Base: t.Current(), Compaction: true, Time: c.Time}, true)
+	return t.commit(task, layout.Commit{Edit: formats.Edit{Remove: spent}, Base: t.Current(), Operation: layout.Compaction, Time: c.Time}, true)
 }
 
 // Expire implements [layout.Layout], as expire_snapshots does: by a snapshot's own age.
@@ -174,11 +174,11 @@ func (t *Table) Expire(task *ledger.Task, now, retain time.Duration, pinned int6
 	return w.cleanUp()
 }
 
-// listPieces is how many pieces a simulated table makes of reading all lists, at most.
+// listPieces is how many pieces an expiry makes of reading all lists, at most.
 const listPieces = 1024
 
 func (t *Table) chargeLists(task *ledger.Task) {
-	if !t.Simulated() || len(t.snapshots) <= listPieces {
+	if len(t.snapshots) <= listPieces {
 		for _, s := range t.snapshots {
 			task.Piece(ledger.Commit).Add(s.list.read())
 		}

@@ -11,15 +11,14 @@ import (
 )
 
 func (r *reader) readMetadata(path string) (*tableMetadata, error) {
-	data, err := r.store.Get(path, r.work)
+	data, err := r.store.Get(path)
 	if err != nil {
 		return nil, err
 	}
-	m, rawBytes, err := parseMetadata(data)
+	m, err := parseMetadata(data)
 	if err != nil {
 		return nil, damaged(path, err)
 	}
-	r.work.DecodeBytes += rawBytes
 	return m, nil
 }
 
@@ -28,7 +27,7 @@ func damaged(path string, err error) error { return fmt.Errorf("read %s: %w", pa
 // locate reads the current metadata file. A version hint can lag behind, so it holds only if the
 // next version is missing (HadoopTableOperations.refresh).
 func (r *reader) locate() error {
-	hint, err := r.store.Get(hintPath, r.work)
+	hint, err := r.store.Get(hintPath)
 	if errors.Is(err, fs.ErrNotExist) {
 		return r.locateNewest()
 	} else if err != nil {
@@ -44,7 +43,7 @@ func (r *reader) locate() error {
 	} else if err != nil {
 		return err
 	}
-	if _, err = r.store.Get(metadataPath(version+1), r.work); errors.Is(err, fs.ErrNotExist) {
+	if _, err = r.store.Get(metadataPath(version + 1)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err

@@ -92,23 +92,22 @@ type snapshotJSON struct {
 // maxMetadataBytes keeps a damaged file from inflating without end.
 const maxMetadataBytes = 1 << 30
 
-// parseMetadata also returns the file's size without compression.
-func parseMetadata(data []byte) (*tableMetadata, int64, error) {
+func parseMetadata(data []byte) (*tableMetadata, error) {
 	if bytes.HasPrefix(data, []byte("\x1f\x8b")) {
 		unzipped, err := gzip.NewReader(bytes.NewReader(data))
 		if err == nil {
 			data, err = io.ReadAll(io.LimitReader(unzipped, maxMetadataBytes))
 		}
 		if err != nil {
-			return nil, 0, err
+			return nil, err
 		}
 	}
 	m := new(tableMetadata)
 	if err := json.Unmarshal(data, m); err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	if m.Version < 1 || m.Version > 3 {
-		return nil, 0, fmt.Errorf("its format-version is %d; only 1 to 3 can be read", m.Version)
+		return nil, fmt.Errorf("its format-version is %d; only 1 to 3 can be read", m.Version)
 	}
 	if len(m.Schemas) == 0 && m.OnlySchema != nil {
 		m.Schemas, m.SchemaID = []tableSchema{*m.OnlySchema}, m.OnlySchema.ID
@@ -116,7 +115,7 @@ func parseMetadata(data []byte) (*tableMetadata, int64, error) {
 	if len(m.Specs) == 0 {
 		m.Specs = []partitionSpec{{m.SpecID, m.OnlySpec}}
 	}
-	return m, int64(len(data)), nil
+	return m, nil
 }
 
 // columns lists the current schema's top-level columns, and says which stands for the key: the

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
 )
@@ -52,7 +53,7 @@ func (r *reader) listMetadata() ([]metadataFile, error) {
 	if r.listed != nil {
 		return r.listed, nil
 	}
-	entries, err := r.store.List(metadataFolder, r.work)
+	entries, err := r.store.List(metadataFolder)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +86,7 @@ var (
 // reads the whole. Whole files add up to the square of the history's length.
 func (r *reader) readHead(f *metadataFile) {
 	const headBytes = 2 << 10
-	if object, err := r.store.Open(f.Path, r.work); err == nil {
+	if object, err := r.store.Open(f.Path, new(ledger.Work)); err == nil {
 		head := make([]byte, min(f.SizeBytes, headBytes))
 		n, _ := object.ReadAt(head, 0) // after a failure, the whole file is read
 		_ = object.Close()
@@ -178,7 +179,7 @@ func (m *tableMetadata) follows(earlier string) bool {
 // hinted finds the file that the version hint names by its number or its stem, if there is one. It is
 // an error if the table's own numbers end before that of the hint, since the newest file is then lost.
 func (r *reader) hinted(files []metadataFile) (*metadataFile, error) {
-	data, err := r.store.Get(hintPath, r.work)
+	data, err := r.store.Get(hintPath)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

@@ -68,11 +68,7 @@ type stored struct {
 	sizeBytes, rawBytes int64
 }
 
-func (s stored) read() ledger.Work {
-	work := ledger.Get(s.sizeBytes)
-	work.DecodeBytes = s.rawBytes
-	return work
-}
+func (s stored) read() ledger.Work { return ledger.Fetch(s.sizeBytes, s.rawBytes) }
 
 // writer stores the files of one commit or expiry.
 type writer struct {
@@ -125,12 +121,7 @@ const (
 
 // putAvro stores a file, and returns how many of the draft's records it holds.
 func (w *writer) putAvro(path string, draft avrofile.Draft, kind avroKind, work *ledger.Work) (_ stored, records int, err error) {
-	var written avrofile.Written
-	if w.Simulated() {
-		written, err = avrofile.Size(draft, &w.sizes, kind)
-	} else {
-		written, err = draft.Encode()
-	}
+	written, err := avrofile.Make(w.config.Store, draft, &w.sizes, kind)
 	if err != nil {
 		return stored{}, 0, fmt.Errorf("encode %s: %w", path, err)
 	}
@@ -160,14 +151,15 @@ func (w *writer) publish(next *state, at time.Duration) error {
 		next.previous, next.itemBytes = next.previous[1:], next.itemBytes-int64(len(oldest.json))
 	}
 	next.updatedMillis = max(next.updatedMillis, timestampMillis(at))
-	var data []byte
-	if w.Simulated() {
+	data, _ := store.Make(w.config.Store, func() ([]byte, error) {
+		data := w.metadataJSON(next, next.snapshots, next.previous, next.metadataBytes)
+		next.metadataBytes = int64(len(data))
+		return data, nil
+	}, func() ([]byte, error) {
 		commas := 2*max(len(next.snapshots)-1, 0) + max(len(next.previous)-1, 0)
 		next.metadataBytes = int64(len(w.metadataJSON(next, nil, nil, 0))+commas) + next.itemBytes
-	} else {
-		data = w.metadataJSON(next, next.snapshots, next.previous, next.metadataBytes)
-		next.metadataBytes = int64(len(data))
-	}
+		return nil, nil
+	})
 	if err := w.put(stored{metadataPath(next.version), next.metadataBytes, next.metadataBytes}, data, w.work); err != nil {
 		return err
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/twmb/avro"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
@@ -23,9 +22,6 @@ import (
 type reader struct {
 	ids   layout.Identities
 	store *store.Store
-	task  *ledger.Task
-	// work takes the requests that come one after another.
-	work *ledger.Work
 
 	// path names the file that metadata was read from.
 	path     string
@@ -48,24 +44,24 @@ type reader struct {
 }
 
 // Open is a [layout.Open] that follows the version hint, as a Hadoop catalog does.
-func Open(s *store.Store, task *ledger.Task) (layout.Reader, error) {
-	return open(s, task, (*reader).locate)
+func Open(s *store.Store) (layout.Reader, error) {
+	return open(s, (*reader).locate)
 }
 
 // OpenNewest is a [layout.Open] for a table whose catalog is not known, and which may have changed hands.
-func OpenNewest(s *store.Store, task *ledger.Task) (layout.Reader, error) {
-	return open(s, task, (*reader).locateNewest)
+func OpenNewest(s *store.Store) (layout.Reader, error) {
+	return open(s, (*reader).locateNewest)
 }
 
 // OpenAt reads a table as one of the files in its metadata folder describes it.
 func OpenAt(name string) layout.Open {
-	return func(s *store.Store, task *ledger.Task) (layout.Reader, error) {
-		return open(s, task, func(r *reader) error { return r.locateAt(metadataFolder + "/" + name) })
+	return func(s *store.Store) (layout.Reader, error) {
+		return open(s, func(r *reader) error { return r.locateAt(metadataFolder + "/" + name) })
 	}
 }
 
-func open(s *store.Store, task *ledger.Task, locate func(*reader) error) (layout.Reader, error) {
-	r := &reader{store: s, task: task, work: task.Piece(ledger.Open), tupleOrders: map[*avro.Schema][]string{}}
+func open(s *store.Store, locate func(*reader) error) (layout.Reader, error) {
+	r := &reader{store: s, tupleOrders: map[*avro.Schema][]string{}}
 	err := locate(r)
 	if err != nil {
 		return nil, err
@@ -137,7 +133,7 @@ func (r *reader) Versions() ([]layout.Version, error) {
 		}
 		versions[i] = layout.Version{Number: s.number, Time: time.UnixMilli(s.Millis).UTC(), Operation: summary["operation"]}
 		if versions[i].Operation == "replace" {
-			versions[i].Cause = layout.Compaction
+			versions[i].Cause = layout.ByCompaction
 		}
 	}
 	return versions, nil

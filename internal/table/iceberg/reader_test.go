@@ -110,7 +110,7 @@ func TestOperations(t *testing.T) {
 	must(t, err)
 	var got []string
 	for _, v := range versions {
-		got = append(got, fmt.Sprint(v.Operation, " ", v.Cause == layout.Compaction))
+		got = append(got, fmt.Sprint(v.Operation, " ", v.Cause == layout.ByCompaction))
 	}
 	equal(t, "operations", got, []string{"append false", "overwrite false", "delete false", "replace true"})
 }

@@ -110,7 +110,7 @@ func (t *Table) holds(f *formats.File) error {
 // losesDeletes reports whether an edit replaces a data file that has had rows deleted since it
 // was read (MergingSnapshotProducer.validateNoNewDeletesForDataFiles).
 func (t *Table) losesDeletes(c layout.Commit) bool {
-	survivesEquality := c.Compaction && t.options.UseStartingSequence
+	survivesEquality := c.IsCompaction() && t.options.UseStartingSequence
 	fatal := func(d *formats.File) bool { return d.Kind != formats.EqualityDeletes || !survivesEquality }
 	return slices.ContainsFunc(c.Remove, func(f *formats.File) bool { return t.Current().DeletedAfter(f, c.Base.Number, fatal) })
 }

@@ -113,7 +113,7 @@ func TestCompactionAgainstConcurrentDeletes(t *testing.T) {
 		l.add(deletes)
 		l.add()
 		before := l.paths("")
-		_, err := l.try(layout.Commit{Edit: formats.Edit{Add: files(output), Remove: files(input)}, Base: base, Compaction: true})
+		_, err := l.try(layout.Commit{Edit: formats.Edit{Add: files(output), Remove: files(input)}, Base: base, Operation: layout.Compaction})
 		if !c.wins {
 			equal(t, "error", err, layout.ErrConflict)
 			equal(t, "files after a conflict", l.paths(""), before)

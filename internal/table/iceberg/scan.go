@@ -9,7 +9,6 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/storage/avrofile"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/table/layout"
 )
@@ -26,8 +25,8 @@ type manifestList struct {
 const specInHeader = -1
 
 // readAvro opens a container file, and names it in any error of read.
-func (r *reader) readAvro(path string, work *ledger.Work, read func(*avrofile.File) error) (sizeBytes int64, err error) {
-	data, err := r.store.Get(path, work)
+func (r *reader) readAvro(path string, read func(*avrofile.File) error) (sizeBytes int64, err error) {
+	data, err := r.store.Get(path)
 	if err != nil {
 		return 0, err
 	}
@@ -38,7 +37,6 @@ func (r *reader) readAvro(path string, work *ledger.Work, read func(*avrofile.Fi
 	if err != nil {
 		return 0, damaged(path, err)
 	}
-	work.DecodeBytes += file.RawBytes
 	return int64(len(data)), nil
 }
 
@@ -60,7 +58,7 @@ func (r *reader) readList(s *snapshotJSON) (*manifestList, error) {
 		return nil, damaged(list.path, errors.New("it is encrypted"))
 	}
 	var err error
-	list.sizeBytes, err = r.readAvro(list.path, r.work, func(file *avrofile.File) error {
+	list.sizeBytes, err = r.readAvro(list.path, func(file *avrofile.File) error {
 		err := avrofile.Each(file, func(record *listRecord) error {
 			m := *record
 			if m.Path == "" {
@@ -98,7 +96,7 @@ type readEntry struct {
 
 // readManifest visits a manifest's entries, with what they inherit from the list filled in.
 func (r *reader) readManifest(m *listRecord, only layout.Partitions, visit func(readEntry)) (err error) {
-	_, err = r.readAvro(m.Path, r.task.Piece(ledger.Plan), func(file *avrofile.File) error {
+	_, err = r.readAvro(m.Path, func(file *avrofile.File) error {
 		specID := m.SpecID
 		if specID == specInHeader {
 			id, _ := strconv.ParseInt(file.Metadata["partition-spec-id"], 10, 32) // zero if there is none

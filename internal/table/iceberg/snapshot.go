@@ -46,7 +46,7 @@ func (p *producer) snapshot(c layout.Commit, manifests []*manifest) (state, erro
 	}
 	millis := timestampMillis(c.Time)
 	next.snapshots = append(next.snapshots, &snapshot{
-		id: p.id, sequence: p.sequence, time: c.Time, list: list, compaction: c.Compaction,
+		id: p.id, sequence: p.sequence, time: c.Time, list: list, compaction: c.IsCompaction(),
 		json: fmt.Sprintf(`{"sequence-number":%d,"snapshot-id":%d,%s"timestamp-ms":%d,"summary":{%s},"manifest-list":%s,"schema-id":0%s}`,
 			p.sequence, p.id, parent, millis, p.summary(c, manifests, add, remove, next.totals), toJSON(p.uri(list.path)), lineage),
 		logJSON: fmt.Sprintf(`{"timestamp-ms":%d,"snapshot-id":%d}`, millis, p.id),
@@ -134,17 +134,17 @@ func (p *producer) summary(c layout.Commit, manifests []*manifest, add, remove, 
 	text := func(key, value string) { members = append(append(name(key), value...), '"') }
 	number := func(key string, n int64) { members = append(strconv.AppendInt(name(key), n, 10), '"') }
 
-	text("operation", operation(c.Compaction, add, remove))
-	flink, appID := p.options.Upsert && !c.Compaction, "local-"+strconv.FormatInt(timestampMillis(0), 10)
+	text("operation", operation(c.IsCompaction(), add, remove))
+	flink, appID := p.options.Upsert && !c.IsCompaction(), "local-"+strconv.FormatInt(timestampMillis(0), 10)
 	switch {
 	case flink:
 		text("flink.operator-id", hex.EncodeToString(p.tableID[:]))
 		text("flink.job-id", hex.EncodeToString(p.writerID[:]))
 		number("flink.max-committed-checkpoint-id", p.sequence)
-	case !c.Compaction:
+	case !c.IsCompaction():
 		text("spark.app.id", appID)
 	}
-	if m := p.task.Merged; m.Total() > 0 && !c.Compaction {
+	if m := p.task.Merged; m.Total() > 0 && !c.IsCompaction() {
 		for _, metric := range []struct {
 			name string
 			rows int64

@@ -21,9 +21,7 @@ type History struct {
 	references   map[string]int
 	liveBytes    int64
 	inlinedBytes int64
-	// pointers has the size of each file that gets overwritten, where the store does not know it.
-	pointers map[string]int64
-	borrows  bool
+	borrows      bool
 	// pins has, for each stored file that a tag refers to, the newest such tag.
 	pins map[string]*Pin
 }
@@ -35,7 +33,7 @@ type Retained struct {
 	// garbage is the stored files that it is the last to refer to.
 	garbage store.Garbage
 	// root is one more, by which readers find the snapshot.
-	root string
+	root store.Garbage
 	// held is those of them that pin keeps for longer.
 	held store.Garbage
 	pin  *Pin
@@ -52,7 +50,7 @@ func (r *Retained) garbageOf(pin *Pin) *store.Garbage {
 
 // NewHistory starts an empty table. applies may be nil if every delete file has a target.
 func NewHistory(c Config, applies Applies) *History {
-	return &History{store: c.Store, borrows: c.Borrows, current: &Snapshot{applies: applies}, references: map[string]int{}, pointers: map[string]int64{}}
+	return &History{store: c.Store, borrows: c.Borrows, current: &Snapshot{applies: applies}, references: map[string]int{}}
 }
 
 // Current implements Layout.
@@ -67,9 +65,6 @@ func (h *History) InlinedBytes() int64 { return h.inlinedBytes }
 // Oldest implements Layout.
 func (h *History) Oldest() int64 { return h.retained[0].Number }
 
-// Simulated reports whether metadata is to be sized instead of encoded.
-func (h *History) Simulated() bool { return !h.store.HoldsFiles() }
-
 // Validate returns ErrConflict unless every file that an edit removes or depends on is live.
 func (h *History) Validate(edit formats.Edit) error {
 	if !h.current.hasAll(edit.Remove) || !h.current.hasAll(edit.DependsOn) {
@@ -78,33 +73,14 @@ func (h *History) Validate(edit formats.Edit) error {
 	return nil
 }
 
-// Take returns the descriptor of a new file for the layout to fill in and keep: a copy, or in a
-// simulated table, where copies would be much of the work, the one that it was given.
-func (h *History) Take(f *formats.File) *formats.File {
-	if h.Simulated() {
-		return f
-	}
-	return new(*f)
-}
-
-// Put stores a metadata file, of which a simulated table needs only the size.
+// Put stores a metadata file from [store.Make].
 func (h *History) Put(path string, data []byte, sizeBytes int64, task *ledger.Task, work *ledger.Work) error {
-	if !h.Simulated() {
-		return h.store.Put(path, data, ledger.Metadata, task, work)
-	}
-	h.store.Count(sizeBytes, ledger.Metadata, task, work)
-	return nil
+	return h.store.PutSized(path, data, sizeBytes, ledger.Metadata, task, work)
 }
 
 // Overwrite stores a small metadata file, such as a pointer to the latest snapshot, over any that exists.
 func (h *History) Overwrite(path string, data []byte, task *ledger.Task, work *ledger.Work) error {
-	if !h.Simulated() {
-		return h.store.Replace(path, data, ledger.Metadata, task, work)
-	}
-	h.store.Uncount(h.pointers[path], ledger.Metadata)
-	h.pointers[path] = int64(len(data))
-	h.store.Count(int64(len(data)), ledger.Metadata, task, work)
-	return nil
+	return h.store.Replace(path, data, ledger.Metadata, task, work)
 }
 
 // Drop says that the current snapshot's parent was the last to refer to a metadata file, and Own
@@ -117,19 +93,13 @@ func (h *History) Own(path string, sizeBytes int64) { h.OwnPinned(nil, path, siz
 // OwnRoot is Own for the file by which readers find the snapshot. It is deleted before the others,
 // so that an expiry that fails leaves no snapshot with files missing.
 func (h *History) OwnRoot(path string, sizeBytes int64) {
-	if h.Simulated() {
-		h.Own(path, sizeBytes)
-	} else {
-		h.retained[len(h.retained)-1].root = path
-	}
+	h.store.Condemn(&h.retained[len(h.retained)-1].root, path, sizeBytes, ledger.Metadata)
 }
 
-// deleteFrom deletes a root, if there is one, and then some garbage.
-func (h *History) deleteFrom(root string, garbage *store.Garbage) error {
-	if root != "" {
-		if err := h.store.Remove([]string{root}); err != nil {
-			return err
-		}
+// deleteFrom deletes a root, and then some garbage.
+func (h *History) deleteFrom(root, garbage *store.Garbage) error {
+	if err := h.store.Delete(root); err != nil {
+		return err
 	}
 	return h.store.Delete(garbage)
 }
@@ -223,8 +193,8 @@ func (h *History) countLive(f *formats.File, sign int64) {
 func (h *History) refer(files []*formats.File, sign int, moved map[formats.FileID]bool, turned func(*formats.File)) {
 	for len(files) > 0 {
 		f, run := files[0], 1
-		// Real files are always counted by name, so that none is deleted while it is in use.
-		if f.ContainerBytes == 0 && h.Simulated() {
+		// Only vectors share a stored file.
+		if f.ContainerBytes == 0 {
 			if files = files[1:]; moved == nil || !moved[f.ID] {
 				turned(f)
 			}
@@ -255,7 +225,7 @@ func (h *History) ExpireWhile(pinned int64, due func(retained []Retained) bool) 
 			oldest.pin.garbage.Absorb(&oldest.held)
 		}
 		oldest.garbage.Absorb(&oldest.held)
-		if err := h.deleteFrom(oldest.root, &oldest.garbage); err != nil {
+		if err := h.deleteFrom(&oldest.root, &oldest.garbage); err != nil {
 			return err
 		}
 	}

@@ -21,12 +21,27 @@ var ErrConflict = errors.New("commit conflict")
 type Commit struct {
 	formats.Edit
 	// Base is the snapshot that the edit was made from.
-	Base *Snapshot
-	// Compaction says that the edit changes no row.
-	Compaction bool
+	Base      *Snapshot
+	Operation Operation
 	// Time is the workload's time, which retention and timestamps follow.
 	Time time.Duration
 }
+
+// Operation says what a commit does to the table's rows.
+type Operation uint8
+
+// The operations.
+const (
+	// Upsert inserts, updates and deletes rows by key.
+	Upsert Operation = iota
+	// Append only adds rows, as the first load does.
+	Append
+	// Compaction changes no row.
+	Compaction
+)
+
+// IsCompaction reports whether the commit leaves the rows as they are.
+func (c Commit) IsCompaction() bool { return c.Operation == Compaction }
 
 // Config is what every layout is started with.
 type Config struct {
@@ -36,8 +51,8 @@ type Config struct {
 	Location string
 	// Seed gives every name, id and UUID in the metadata.
 	Seed int64
-	// Describe is set when Store holds no files. Descriptors then come without Columns, and it
-	// works them out, for the few that a layout encodes to learn how large the others would be.
+	// Describe works out the statistics of a descriptor that comes without Columns. A layout asks
+	// only for the few that it encodes.
 	Describe func(*formats.File) []formats.ColumnStats
 	// Stamps is the one that the table's plane has.
 	Stamps *timeline.Stamps
@@ -54,16 +69,16 @@ type Layout interface {
 	// InlinedBytes is the part of that which a catalog holds, and the store counts as metadata.
 	InlinedBytes() int64
 	// Commit makes the next snapshot, or returns ErrConflict and changes nothing. The first
-	// commit also creates the table, and makes a snapshot even if its edit is empty. A simulated
-	// table keeps the very descriptors that are added, and sets in them what a commit sets.
+	// commit also creates the table, and makes a snapshot even if its edit is empty. The table
+	// keeps the very descriptors that are added, and sets in them what a commit sets.
 	Commit(*ledger.Task, Commit) error
 	// Expire drops the snapshots that the protocol lets go at this time, but none from number
 	// pinned on, and deletes the files that only they refer to.
 	Expire(task *ledger.Task, now, retain time.Duration, pinned int64) error
 	// Oldest is the number of the oldest snapshot that can still be read.
 	Oldest() int64
-	// ChargePlanning charges a task, without reading anything, exactly what a new [Reader] would
-	// for the current snapshot.
+	// ChargePlanning charges a task for opening the table cold and planning a query on the current
+	// snapshot. It is the one place that says what that costs: a [Reader] charges nothing.
 	ChargePlanning(*ledger.Task, Partitions)
 	// ChargeOpening charges the part of that which [Open] takes.
 	ChargeOpening(*ledger.Task)

@@ -10,7 +10,7 @@ type Pin struct {
 	Number int64
 	// garbage is the files that nothing else keeps.
 	garbage  store.Garbage
-	root     string
+	root     store.Garbage
 	released bool
 }
 
@@ -31,7 +31,7 @@ func (h *History) Pin() *Pin {
 // Release deletes what only a pin kept.
 func (h *History) Release(pin *Pin) error {
 	pin.released = true
-	return h.deleteFrom(pin.root, &pin.garbage)
+	return h.deleteFrom(&pin.root, &pin.garbage)
 }
 
 // DropPinned is [History.Drop] for a file that a pin may keep, and OwnPinned the same for [History.Own].
@@ -46,9 +46,5 @@ func (h *History) OwnPinned(pin *Pin, path string, sizeBytes int64) {
 
 // Keep is [History.OwnRoot] for the file by which readers find a pin.
 func (h *History) Keep(pin *Pin, path string, sizeBytes int64) {
-	if h.Simulated() {
-		h.store.Condemn(&pin.garbage, path, sizeBytes, ledger.Metadata)
-	} else {
-		pin.root = path
-	}
+	h.store.Condemn(&pin.root, path, sizeBytes, ledger.Metadata)
 }

@@ -10,16 +10,16 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/storage/store"
 )
 
 // ErrNoTable says that a store holds no table of the protocol that was tried.
 var ErrNoTable = errors.New("no table of this format")
 
-// Open opens a stored table cold, as an engine's query does, and charges all of the reader's
-// requests to a task. It returns ErrNoTable if the store has no trace of the protocol.
-type Open func(*store.Store, *ledger.Task) (Reader, error)
+// Open opens a stored table cold, as an engine's query does. It returns ErrNoTable if the store
+// has no trace of the protocol.
+type Open func(*store.Store) (Reader, error)
 
 // Reader reads a table's metadata, whoever wrote it and whatever its schema. It never writes,
 // and opens no data file. An error about a damaged file names the file.
@@ -67,6 +67,14 @@ func (n *Notes) Add(sentence string) {
 type Partitions struct {
 	One       bool
 	Partition int
+}
+
+// PartitionsOf gives those that a query can find rows in.
+func PartitionsOf(schema rows.Schema, q rows.Query) Partitions {
+	if q.Lookup && schema.Partitioned {
+		return Partitions{One: true, Partition: q.Partition}
+	}
+	return Partitions{}
 }
 
 // Info describes a table.
@@ -135,11 +143,11 @@ type Cause uint8
 
 // The causes.
 const (
-	Ingest Cause = iota
-	// Compaction changes no row.
-	Compaction
-	// Expiry changes no live file.
-	Expiry
+	ByIngest Cause = iota
+	// ByCompaction changes no row.
+	ByCompaction
+	// ByExpiry changes no live file.
+	ByExpiry
 )
 
 // Change is what one snapshot did.

@@ -72,7 +72,7 @@ func (r *reader) edit(added, removed, changelog []listRecord) (edit formats.Edit
 // changedRows counts a key once for each file that it went into, since a flush merges its versions.
 func changedRows(s *snapshotFile, edit formats.Edit) int64 {
 	switch {
-	case causes[s.CommitKind] != layout.Ingest:
+	case causes[s.CommitKind] != layout.ByIngest:
 		return 0
 	case s.CommitKind == commitAppend && s.DeltaRecords != nil && len(edit.Remove) == 0:
 		return *s.DeltaRecords

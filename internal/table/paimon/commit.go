@@ -8,6 +8,7 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
 )
 
@@ -131,8 +132,8 @@ func (c *committer) write(commit layout.Commit, entries []entry, others formats.
 			return next, err
 		}
 	}
-	c.chargeParent(commit.Compaction, entries)
-	doc, files := c.describe(commit, entries), snapshotFiles{compaction: commit.Compaction}
+	c.chargeParent(commit.IsCompaction(), entries)
+	doc, files := c.describe(commit, entries), snapshotFiles{compaction: commit.IsCompaction()}
 	base, err := c.mergeManifests(c.manifests)
 	if err != nil {
 		return next, err
@@ -228,7 +229,7 @@ func (c *committer) describe(commit layout.Commit, entries []entry) snapshotDocu
 		CommitUser: c.user, CommitIdentifier: c.identifier + 1, CommitKind: commitAppend,
 		TimeMillis: millis(commit.Time), TotalRecords: c.totalRecords + deltaRecords, DeltaRecords: &deltaRecords,
 	}
-	if commit.Compaction {
+	if commit.IsCompaction() {
 		// A compaction's results go with the checkpoint before them.
 		doc.CommitKind, doc.CommitIdentifier = commitCompact, c.identifier
 	}
@@ -246,14 +247,20 @@ func (c *committer) putDocument(path string, document any) (stored, error) {
 	return c.put(stored{path, int64(len(data)), int64(len(data))}, data)
 }
 
+// putSnapshot sizes a snapshot file from the last one that was encoded.
 func (c *committer) putSnapshot(doc snapshotDocument) (stored, error) {
-	if c.Simulated() && c.documentBytes > 0 {
+	encode := func() (stored, error) {
+		file, err := c.putDocument(snapshotPath(doc.ID), doc)
+		c.documentBytes = int(file.sizeBytes) - doc.varyingBytes()
+		return file, err
+	}
+	if c.documentBytes == 0 {
+		return encode()
+	}
+	return store.Make(c.store, encode, func() (stored, error) {
 		sizeBytes := int64(c.documentBytes + doc.varyingBytes())
 		return c.put(stored{sizeBytes: sizeBytes, rawBytes: sizeBytes}, nil)
-	}
-	file, err := c.putDocument(snapshotPath(doc.ID), doc)
-	c.documentBytes = int(file.sizeBytes) - doc.varyingBytes()
-	return file, err
+	})
 }
 
 func (c *committer) put(file stored, data []byte) (stored, error) {

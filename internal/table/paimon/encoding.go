@@ -21,7 +21,7 @@ const (
 // the kind of change, and then the table's columns. thin leaves out the copy (data-file.thin-mode).
 func Encoding(schema rows.Schema, parquet parquetfile.Options, thin bool) plane.Encoding {
 	parquet.Root = "paimon_schema"
-	e := plane.Encoding{Data: plane.FileFormat{Options: parquet}, Rolling: plane.Rolling{Buffered: true}, Path: filePath}
+	e := plane.Encoding{Data: plane.FileFormat{Options: parquet}, Path: filePath}
 	add := func(f rows.Field, source int) {
 		e.Data.Fields, e.Sources = append(e.Data.Fields, f), append(e.Sources, source)
 	}
@@ -34,7 +34,7 @@ func Encoding(schema rows.Schema, parquet parquetfile.Options, thin bool) plane.
 		f.ID = int32(i)
 		add(f, i)
 	}
-	e.Changelog, e.VectorRuns, e.NarrowVectors = new(e.Data), true, true
+	e.Changelog = new(e.Data)
 	return e
 }
 
@@ -50,8 +50,11 @@ func filePath(n plane.Name) string {
 	return n.InPartition("bucket-" + strconv.Itoa(n.Shard.Bucket) + prefix + name + ".parquet")
 }
 
-// PackVectors is a [plane.Encoding.PackVectors]: a version, and then the vectors.
-func PackVectors(vectors []plane.Vector) (file []byte, offsets []int64) {
+// Vectors is the format of a table with deletion-vectors.enabled.
+var Vectors = &plane.VectorFormat{Pack: packVectors, Runs: true, Narrow: true}
+
+// packVectors writes a version, and then the vectors.
+func packVectors(vectors []plane.Vector) (file []byte, offsets []int64) {
 	file = []byte{1}
 	for _, v := range vectors {
 		offsets, file = append(offsets, int64(len(file))), append(file, v.Blob...)

@@ -69,13 +69,13 @@ func (t *Table) entries(c layout.Commit) ([]entry, error) {
 }
 
 // place describes a new file, with no more than a manifest keeps of it.
-func (t *Table) place(given *formats.File, c layout.Commit) *placed {
-	f := t.Take(given)
-	if f.Target, f.Offset, f.ContainerBytes, f.FirstRowID = 0, 0, 0, 0; !t.Simulated() {
+func (t *Table) place(f *formats.File, c layout.Commit) *placed {
+	f.Target, f.Offset, f.ContainerBytes, f.FirstRowID = 0, 0, 0, 0
+	if f.Columns != nil {
 		f.Columns = t.keptStats(f, f.Columns)
 	}
 	p := &placed{file: f, createdMillis: millis(c.Time), source: sourceAppend}
-	if c.Compaction {
+	if c.IsCompaction() {
 		p.source = sourceCompact
 	}
 	return p
@@ -95,7 +95,7 @@ func (t *Table) entryRecord(e entry) *entryRecord {
 
 func (t *Table) addRecord(p *placed) *entryRecord {
 	f, columns, key := p.file, p.file.Columns, t.schema.Fields[rows.KeyColumn]
-	if t.Simulated() {
+	if columns == nil {
 		columns = t.keptStats(f, t.statistics(f))
 	}
 	return &entryRecord{

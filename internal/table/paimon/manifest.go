@@ -13,18 +13,14 @@ import (
 	"github.com/wabench/wabench/internal/table/layout"
 )
 
-// stored is a metadata file that the table has written. A simulated table needs no path.
+// stored is a metadata file that the table has written.
 type stored struct {
 	path                string
 	sizeBytes, rawBytes int64
 }
 
 // read is the work of fetching and decoding the file.
-func (s stored) read() ledger.Work {
-	work := ledger.Get(s.sizeBytes)
-	work.DecodeBytes = s.rawBytes
-	return work
-}
+func (s stored) read() ledger.Work { return ledger.Fetch(s.sizeBytes, s.rawBytes) }
 
 // manifest is a manifest that the table has written, with its row in a list.
 type manifest struct {
@@ -142,17 +138,10 @@ func (c *committer) avroHeader(schema *avro.Schema) avrofile.Header {
 
 // putAvro stores a file, and returns how many of the draft's records it holds.
 func (c *committer) putAvro(name string, kind avroKind, draft avrofile.Draft) (file stored, records int, err error) {
-	var written avrofile.Written
-	if c.Simulated() {
-		written, err = avrofile.Size(draft, &c.sizes, kind)
-	} else {
-		written, err = draft.Encode()
-		file.path = manifestPath(name)
-	}
+	written, err := avrofile.Make(c.store, draft, &c.sizes, kind)
 	if err != nil {
 		return stored{}, 0, fmt.Errorf("encode %s: %w", name, err)
 	}
-	file.sizeBytes, file.rawBytes = written.SizeBytes, written.RawBytes
-	file, err = c.put(file, written.Data)
+	file, err = c.put(stored{manifestPath(name), written.SizeBytes, written.RawBytes}, written.Data)
 	return file, written.Records, err
 }

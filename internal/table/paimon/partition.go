@@ -61,7 +61,7 @@ func (r *reader) findFolder(serialized []byte) (string, error) {
 	for _, s := range []spelling{java, python} {
 		folder := r.folder(serialized, s)
 		// An unescaped value need not make a path that the store accepts.
-		entries, err := r.store.List(strings.TrimSuffix(folder, "/"), r.work)
+		entries, err := r.store.List(strings.TrimSuffix(folder, "/"))
 		if err != nil && s == java {
 			return "", err
 		}

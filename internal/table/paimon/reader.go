@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
 )
@@ -21,9 +20,6 @@ import (
 type reader struct {
 	layout.Identities
 	store *store.Store
-	task  *ledger.Task
-	// work takes the requests that follow one another, which is all but those for manifests.
-	work *ledger.Work
 
 	// schema is the latest, which may be newer than the latest snapshot.
 	schema    *tableSchema
@@ -53,9 +49,9 @@ type snapshotFile struct {
 }
 
 // Open is a [layout.Open] for Paimon tables. It reads the main branch.
-func Open(s *store.Store, task *ledger.Task) (layout.Reader, error) {
+func Open(s *store.Store) (layout.Reader, error) {
 	r := &reader{
-		store: s, task: task, work: task.Piece(ledger.Open), schemas: map[int64]*tableSchema{},
+		store: s, schemas: map[int64]*tableSchema{},
 		snapshots: map[int64]*snapshotFile{}, partitions: map[string]partition{}, indexFiles: map[string]bool{},
 	}
 	ids, err := r.listIDs(schemaFolder, schemaPrefix)
@@ -80,7 +76,7 @@ func Open(s *store.Store, task *ledger.Task) (layout.Reader, error) {
 
 // listIDs returns the numbers of a folder's numbered files, in order.
 func (r *reader) listIDs(folder, prefix string) (ids []int64, _ error) {
-	entries, err := r.store.List(folder, r.work)
+	entries, err := r.store.List(folder)
 	for _, e := range entries {
 		digits, hasPrefix := strings.CutPrefix(e.Path, prefix)
 		if id, err := strconv.ParseUint(digits, 10, 62); hasPrefix && err == nil {
@@ -93,13 +89,13 @@ func (r *reader) listIDs(folder, prefix string) (ids []int64, _ error) {
 
 // findLatest trusts the hint if its snapshot exists and has no successor, and lists otherwise.
 func (r *reader) findLatest() error {
-	hint, err := r.store.Get(latestHint, r.work)
+	hint, err := r.store.Get(latestHint)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if id, err := strconv.ParseUint(strings.TrimSpace(string(hint)), 10, 62); err == nil && id > 0 {
 		r.latest = int64(id)
-		if _, err := r.store.Get(snapshotPath(r.latest+1), r.work); errors.Is(err, fs.ErrNotExist) {
+		if _, err := r.store.Get(snapshotPath(r.latest + 1)); errors.Is(err, fs.ErrNotExist) {
 			if _, err := r.readSnapshot(r.latest); !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
@@ -115,11 +111,10 @@ func (r *reader) findLatest() error {
 }
 
 func (r *reader) readDocument(path string, document any) (sizeBytes int64, _ error) {
-	data, err := r.store.Get(path, r.work)
+	data, err := r.store.Get(path)
 	if err != nil {
 		return 0, err
 	}
-	r.work.DecodeBytes += int64(len(data))
 	if err := json.Unmarshal(data, document); err != nil {
 		return 0, fmt.Errorf("%s: %w", path, err)
 	}
@@ -189,7 +184,7 @@ func (r *reader) Info() layout.Info {
 func (r *reader) Latest() int64 { return r.latest }
 
 // causes has the kinds of commit that are not ingest.
-var causes = map[string]layout.Cause{commitCompact: layout.Compaction, commitAnalyze: layout.Expiry}
+var causes = map[string]layout.Cause{commitCompact: layout.ByCompaction, commitAnalyze: layout.ByExpiry}
 
 // Versions implements [layout.Reader].
 func (r *reader) Versions() (versions []layout.Version, _ error) {

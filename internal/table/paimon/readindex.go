@@ -8,7 +8,6 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/storage/avrofile"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
 )
@@ -24,7 +23,7 @@ func (r *reader) readIndex(s *snapshotFile, only layout.Partitions) (files []*fo
 	if s == nil || s.IndexManifest == "" {
 		return nil, 0, nil
 	}
-	file, manifestBytes, err := r.readAvro(s.IndexManifest, 0, r.task.Piece(ledger.Plan))
+	file, manifestBytes, err := r.readAvro(s.IndexManifest, 0)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -111,7 +110,7 @@ func (r *reader) noteStrayIndexes() error {
 	if r.emptyIndex == "" {
 		return nil
 	}
-	stored, err := r.store.List(indexFolder, r.work)
+	stored, err := r.store.List(indexFolder)
 	stray := slices.ContainsFunc(stored, func(e store.Entry) bool { return !r.indexFiles[e.Path] })
 	r.noteIf(stray, fmt.Sprintf(noteEmptyIndex, r.emptyIndex, "there are index files that no snapshot lists"))
 	return err

@@ -93,10 +93,10 @@ func TestReaderGivesBackWhatWasCommitted(t *testing.T) {
 			task, number := x.commit(edit), x.Current().Number
 			c := committed{
 				files: contents(x.Current()), metadataBytes: task.Written[ledger.Metadata] - int64(len(hintText(number))),
-				version: layout.Version{Number: number, Time: timeline.Epoch.Add(x.now), Operation: "COMPACT", Cause: layout.Compaction},
+				version: layout.Version{Number: number, Time: timeline.Epoch.Add(x.now), Operation: "COMPACT", Cause: layout.ByCompaction},
 			}
 			if len(edit.Remove) == 0 {
-				c.version.Operation, c.version.Cause, c.addedRows = "APPEND", layout.Ingest, 10*int64(len(edit.Add))
+				c.version.Operation, c.version.Cause, c.addedRows = "APPEND", layout.ByIngest, 10*int64(len(edit.Add))
 			}
 			if history[number] = c; rapid.Bool().Draw(t, "expire") {
 				x.expire(2*time.Minute, math.MaxInt64)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/storage/avrofile"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/table/layout"
 )
 
@@ -41,9 +40,9 @@ var otherFormats = []struct{ magic, name string }{{"ORC", "orc"}, {"PAR1", "parq
 
 // readAvro opens a manifest or a list. It checks the size, where one is given, because a file
 // that is cut between two blocks is still valid Avro.
-func (r *reader) readAvro(name string, wantBytes int64, work *ledger.Work) (*avrofile.File, int64, error) {
+func (r *reader) readAvro(name string, wantBytes int64) (*avrofile.File, int64, error) {
 	path := manifestPath(name)
-	data, err := r.store.Get(path, work)
+	data, err := r.store.Get(path)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -60,7 +59,6 @@ func (r *reader) readAvro(name string, wantBytes int64, work *ledger.Work) (*avr
 	if err != nil {
 		return nil, 0, fmt.Errorf("%s: %w", path, err)
 	}
-	work.DecodeBytes += file.RawBytes
 	return file, int64(len(data)), nil
 }
 
@@ -72,7 +70,7 @@ func checkVersion(version int32) error {
 }
 
 func (r *reader) readList(name string, wantBytes int64) (list, error) {
-	file, sizeBytes, err := r.readAvro(name, wantBytes, r.work)
+	file, sizeBytes, err := r.readAvro(name, wantBytes)
 	if err != nil {
 		return list{}, err
 	}
@@ -137,7 +135,7 @@ func (r *reader) add(t *tally, manifests []listRecord, sign int, only layout.Par
 		if only.One && !r.mayHold(m.Partitions, only.Partition) {
 			continue
 		}
-		file, _, err := r.readAvro(m.Name, m.SizeBytes, r.task.Piece(ledger.Plan))
+		file, _, err := r.readAvro(m.Name, m.SizeBytes)
 		if err != nil {
 			return err
 		}

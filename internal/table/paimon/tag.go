@@ -69,7 +69,7 @@ func (t *Table) Tags() (numbers []int64) {
 
 // findTag looks for a copy of an expired snapshot.
 func (r *reader) findTag(id int64) error {
-	entries, err := r.store.List(tagFolder, r.work)
+	entries, err := r.store.List(tagFolder)
 	for i := 0; err == nil && i < len(entries); i++ {
 		s := new(snapshotFile)
 		if s.sizeBytes, err = r.readDocument(entries[i].Path, &s.snapshotDocument); err == nil && s.ID == id && isName(s.BaseList) && isName(s.DeltaList) {

@@ -65,7 +65,7 @@ func (r *reader) noteEntry(e *readEntry) {
 
 func (r *reader) noteFolders() error {
 	for _, side := range sideFolders {
-		entries, err := r.store.List(side.folder, r.work)
+		entries, err := r.store.List(side.folder)
 		if err != nil {
 			return err
 		}

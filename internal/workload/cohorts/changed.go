@@ -12,9 +12,7 @@ type Changed struct {
 // Add takes in the next whole batch, of whose changes so many were not no-ops.
 func (c *Changed) Add(b *Changes, altered int64) {
 	if c.changes == 0 {
-		if c.firstNew = b.stream.Inserted(); b.fresh != nil {
-			c.firstNew, _ = b.fresh.Ages()
-		}
+		c.firstNew = b.firstNew
 	}
 	c.keys, _ = Stack([]Layer{{b.fresh, 1, 1}, {b.old, 1, 1}, {c.keys, 1, 1}}, AllAges)
 	c.changes, c.altered = c.changes+b.Len(), c.altered+altered

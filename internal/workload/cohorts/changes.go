@@ -25,7 +25,8 @@ func (c Counts) Len() int64 { return c.Keys() + c.Repeats }
 // batch is what a commit is expected to do to each cohort.
 type batch struct {
 	stream *Stream
-	// old has the updates and deletes, and fresh the inserts and ghosts.
+	// old has the updates and deletes, and fresh the inserts and ghosts, whose ages start at firstNew.
+	firstNew             float64
 	old, fresh, repeats  *Profile
 	hazard               *Hazard
 	isLoad               bool
@@ -51,6 +52,8 @@ type Changes struct {
 	// partitions are those of a whole batch, and isPart says that there is only one.
 	partitions []*Changes
 	isPart     bool
+	// rowsBefore is the size of such a partition before the batch.
+	rowsBefore int64
 }
 
 func (b *batch) whole(counts Counts, seed uint64) *Changes {
@@ -59,6 +62,7 @@ func (b *batch) whole(counts Counts, seed uint64) *Changes {
 	s.partitionRows = append(s.partitionRows, make([]int64, max(len(s.firstAges)+len(s.tenantShares), 1)-len(s.partitionRows))...)
 	c.partitions = c.byPartition(s.partitionRows)
 	for _, part := range c.partitions {
+		part.rowsBefore = s.partitionRows[part.Partition]
 		s.partitionRows[part.Partition] = max(s.partitionRows[part.Partition]+part.Inserts-part.Deletes, 0)
 	}
 	return c

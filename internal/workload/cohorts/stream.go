@@ -19,8 +19,7 @@ type Stream struct {
 	// localities stand beside phases.
 	localities []locality.Locality
 	seed       uint64
-	// mixes draws how many changes are of each kind, and nothing else, so that they are the same
-	// however commits are joined into batches. keys draws the rest.
+	// mixes draws how many changes are of each kind, and keys draws the rest.
 	mixes, keys *rand.Rand
 
 	census census
@@ -141,26 +140,22 @@ func (k *kinds) add(o kinds) {
 	*k = kinds{k.inserts + o.inserts, k.updates + o.updates, k.deletes + o.deletes, k.noops + o.noops}
 }
 
-// Next applies some commits' changes to the table and returns them as one batch, with the number
-// of no-ops. Updates and deletes that find the table empty are left out.
-func (s *Stream) Next(commits []timeline.Commit) (changes *Changes, noops int64) {
-	b := &batch{stream: s, fromMicros: max((commits[0].Time - commits[0].Interval).Microseconds(), s.now().micros)}
-	firstNew := s.now().age
-	var all kinds
-	for _, c := range commits {
-		all.add(s.apply(c))
-		for _, part := range c.Parts {
-			window := s.Inserted()
-			if l := s.localities[part.Phase]; l.HasWindow() && !l.Order.IsByPopularity() {
-				window = s.windowRows(l, float64(s.live))
-			}
-			b.windowRows = max(b.windowRows, window)
+// Next applies a commit's changes to the table and returns them, with the number of no-ops. Updates
+// and deletes that find the table empty are left out.
+func (s *Stream) Next(commit timeline.Commit) (changes *Changes, noops int64) {
+	b := &batch{stream: s, firstNew: s.now().age, fromMicros: max((commit.Time - commit.Interval).Microseconds(), s.now().micros)}
+	all := s.apply(commit)
+	for _, part := range commit.Parts {
+		window := s.Inserted()
+		if l := s.localities[part.Phase]; l.HasWindow() && !l.Order.IsByPopularity() {
+			window = s.windowRows(l, float64(s.live))
 		}
+		b.windowRows = max(b.windowRows, window)
 	}
 	b.toMicros = s.now().micros
 
 	c := &s.census
-	old, _ := slices.BinarySearch(c.ages, firstNew)
+	old, _ := slices.BinarySearch(c.ages, b.firstNew)
 	b.old = c.profile(0, old, maxBands, func(t tally) Cell {
 		if changed := t.written + t.deleted; changed > 0 {
 			return Cell{t.written, t.deleted, changed / (changed + t.untouched)}

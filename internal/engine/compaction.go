@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/wabench/wabench/formats"
+)
+
+// Compaction says how an engine runs one compactor's jobs: what starts them, on which workers,
+// whether the writer waits, and when their files are published.
+type Compaction struct {
+	Compactor formats.Compactor
+	Trigger   Trigger
+	// With OnCommit, it is due after every so many commits, or else with the first one in each Period.
+	EveryCommits int
+	Period       time.Duration
+	Pool         Pool
+	// PerShard makes a job for each shard, on one worker. Otherwise one job takes all shards and
+	// the whole pool.
+	PerShard bool
+	Wait     Wait
+	Publish  Publish
+
+	// RevealsRows says that a commit's rows show only once the jobs that it starts are published.
+	RevealsRows bool
+	// CompletesChangelog says that its jobs bring the changelog up to date.
+	CompletesChangelog bool
+}
+
+// Trigger says when a compactor is asked for jobs.
+type Trigger uint8
+
+// The triggers.
+const (
+	// OnSchedule follows maintenance.compact_every, and looks at every shard.
+	OnSchedule Trigger = iota
+	// OnCommit looks at the shards that were written since its last turn. Its jobs are picked at once,
+	// and may then wait for a worker, as Paimon's do.
+	OnCommit
+	// OnFreeWorker looks at a shard that has changed when a worker is free, as RocksDB does, and so
+	// sees the newest flushes.
+	OnFreeWorker
+)
+
+// Wait says what the writer does about a job.
+type Wait uint8
+
+// The ways.
+const (
+	// Async goes on writing, unless the compactor stalls it.
+	Async Wait = iota
+	// BetweenCommits holds the next commit back until the job has ended, unless maintenance.concurrent is set.
+	BetweenCommits
+	// InlineInCommit ends a commit only with its jobs.
+	InlineInCommit
+	// InlineAfterCommit runs the job once the commit shows, and before the next one.
+	InlineAfterCommit
+)
+
+// Publish says when a job's files become part of the table.
+type Publish uint8
+
+// The moments.
+const (
+	// AtEnd is in a commit of the job's own.
+	AtEnd Publish = iota
+	// WithCommit is in the writer's first commit after the job has ended.
+	WithCommit
+	// AtStart is at once. The job's time passes afterwards.
+	AtStart
+)
+
+// Scheduled compacts the whole table in one commit when maintenance says so.
+func Scheduled(c formats.Compactor) Compaction {
+	return Compaction{Compactor: c, Trigger: OnSchedule, Wait: BetweenCommits}
+}
+
+// InWriter compacts each bucket on a thread beside its writer.
+func InWriter(c formats.Compactor) Compaction {
+	return Compaction{Compactor: c, Trigger: OnCommit, EveryCommits: 1, PerShard: true, Publish: WithCommit}
+}
+
+// Background compacts whenever a thread is free.
+func Background(c formats.Compactor) Compaction {
+	return Compaction{Compactor: c, Trigger: OnFreeWorker, EveryCommits: 1, PerShard: true}
+}
+
+// AfterCommits has the writer's workers compact the shards that some commits wrote to.
+func AfterCommits(c formats.Compactor, commits int, wait Wait) Compaction {
+	return Compaction{Compactor: c, Trigger: OnCommit, EveryCommits: commits, Pool: Writers, Wait: wait, Publish: AtStart}
+}
+
+// Periodic is [AfterCommits] for the first commit in each period, without a wait.
+func Periodic(c formats.Compactor, period time.Duration) Compaction {
+	return Compaction{Compactor: c, Trigger: OnCommit, Period: period, Pool: Writers, Publish: AtStart}
+}

@@ -1,0 +1,118 @@
+package plane
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/storage/ledger"
+)
+
+// RowWork is what a plane does for one task, on real rows or on counts. [Dispatch] has checked that
+// the system has the kind of file that each writing method makes.
+type RowWork interface {
+	// These are as in [formats.Plane].
+	Route(changes formats.Changes, buckets int) ([]formats.Part, error)
+	Assign(changes formats.Changes, writers int, bucketKeys int64) ([]formats.Part, []*formats.File, error)
+	Locate(changes formats.Changes, in []formats.Split, how formats.Probe) (formats.Found, error)
+	Read([]formats.Split) (formats.Changes, error)
+	Repeats(changes formats.Changes, written []*formats.File) ([]formats.Hit, error)
+
+	WriteData(formats.Source, formats.Output) ([]*formats.File, error)
+	WriteEquality(formats.Source, formats.Output) ([]*formats.File, error)
+	// WriteRowLog is for a [LogFormat], WriteKindLog for data files with a [RowKind], and
+	// WriteChangeFeed for a changelog with a column that names the change.
+	WriteRowLog(formats.Source, formats.Output) ([]*formats.File, error)
+	WriteKindLog(formats.Source, formats.Output) ([]*formats.File, error)
+	WriteChangeFeed(formats.Source, formats.Output) ([]*formats.File, error)
+	WriteVectors(hits []formats.Hit, carry []*formats.File, out formats.Output) ([]*formats.File, error)
+	WritePositions(hits []formats.Hit, carry []*formats.File, out formats.Output) ([]*formats.File, error)
+}
+
+// Dispatch is the [formats.Plane] that a strategy sees. It refuses what the system's files cannot
+// hold, and hands the rest to the row work of the same task.
+func Dispatch(task *Task, work RowWork) formats.Plane { return dispatcher{work, task} }
+
+type dispatcher struct {
+	RowWork
+	task *Task
+}
+
+func (d dispatcher) Write(source formats.Source, out formats.Output) ([]*formats.File, error) {
+	d.task.NextPiece(ledger.Write)
+	e := &d.task.files.Encoding
+	isLog := out.Kind == formats.Changelog || out.Kind == formats.Log
+	switch {
+	case out.Kind == formats.EqualityDeletes && e.Equality == nil:
+		return nil, errors.New("this system has no equality delete files")
+	case out.Kind == formats.EqualityDeletes:
+		return d.WriteEquality(source, out)
+	case out.Kind == formats.Log && e.Log != nil:
+		return d.WriteRowLog(source, out)
+	case isLog && e.Changelog == nil:
+		return nil, errors.New("this system has no changelog files")
+	case isLog && e.HasRowKinds():
+		return d.WriteKindLog(source, out)
+	case out.Kind == formats.Changelog:
+		return d.WriteChangeFeed(source, out)
+	case out.Kind != formats.Data:
+		return nil, errors.New("positions are stored with Mark, not Write")
+	case out.KeepTombstones && !e.HasRowKinds():
+		return nil, errors.New("this system's files cannot hold tombstones")
+	}
+	return d.WriteData(source, out)
+}
+
+func (d dispatcher) Mark(hits []formats.Hit, carry []*formats.File, out formats.Output) ([]*formats.File, error) {
+	if len(hits) == 0 {
+		return nil, nil
+	}
+	d.task.NextPiece(ledger.Write)
+	switch e := &d.task.files.Encoding; {
+	case out.Kind == formats.Vector && e.Vectors != nil:
+		return d.WriteVectors(hits, carry, out)
+	case out.Kind == formats.PositionDeletes && e.Positions != nil:
+		return d.WritePositions(hits, carry, out)
+	}
+	return nil, errors.New("this system cannot store positions as that kind of file")
+}
+
+func (d dispatcher) Read(splits []formats.Split) (formats.Changes, error) {
+	if !d.task.files.Encoding.HasRowKinds() {
+		return nil, errors.New("this system's files do not say what kind of change a row is")
+	}
+	d.task.NextPiece(ledger.Scan)
+	return d.RowWork.Read(splits)
+}
+
+func (d dispatcher) Locate(changes formats.Changes, in []formats.Split, how formats.Probe) (formats.Found, error) {
+	for i := range in {
+		if in[i].Merge && how.By == formats.KeyScan {
+			return formats.Found{}, errors.New("a scan of keys cannot locate rows in a split that needs a merge")
+		}
+	}
+	found, err := d.RowWork.Locate(changes, in, how)
+	if d.task.files.Writer.ScansNewestFirst {
+		newestFirst(found.Hits, in)
+	}
+	return found, err
+}
+
+// newestFirst puts hits in the order in which a log is replayed: the newest commit first, and each
+// commit's files as they were written. A gap in the IDs parts two commits.
+func newestFirst(hits []formats.Hit, in []formats.Split) {
+	commits, commit := make(map[formats.FileID]int, len(in)), 0
+	var last formats.FileID
+	for i := range in {
+		for _, run := range in[i].Runs {
+			for _, f := range run {
+				if f.ID != last+1 {
+					commit++
+				}
+				commits[f.ID], last = commit, f.ID
+			}
+		}
+	}
+	slices.SortStableFunc(hits, func(a, b formats.Hit) int { return cmp.Compare(commits[b.File.ID], commits[a.File.ID]) })
+}

@@ -1,0 +1,123 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/sim/scheduler"
+	"github.com/wabench/wabench/internal/stats/series"
+	"github.com/wabench/wabench/internal/storage/ledger"
+)
+
+// cause says why bytes were written.
+type cause uint8
+
+const (
+	ingest cause = iota
+	compaction
+	expiry
+	aborted
+	causes
+)
+
+// flows are the raw counters of a run or a phase.
+type flows struct {
+	changes, altered, commits, conflicts int64
+	dataRows, dataFiles                  int64
+	bytesBy, readBy                      [causes]int64
+	bytesOf                              [ledger.Kinds]int64
+	work                                 ledger.Work
+	stall                                time.Duration
+}
+
+// account holds what a table has spent since its first load.
+type account struct {
+	total        flows
+	phases       []flows
+	load         ledger.Work
+	bytesByLevel []int64
+	// untraced is the work since the last step of a trace.
+	untraced ledger.Work
+}
+
+// charge books a task that has ended.
+func (a *account) charge(phase int, why cause, task *ledger.Task) {
+	work := task.Total()
+	a.untraced.Add(work)
+	for _, f := range []*flows{&a.total, &a.phases[phase]} {
+		f.work.Add(work)
+		f.dataRows += task.DataRows
+		f.dataFiles += task.DataFiles
+		f.readBy[why] += work.ReadBytes
+		f.bytesBy[why] += work.WriteBytes
+		for kind, bytes := range task.Written {
+			f.bytesOf[kind] += bytes
+		}
+	}
+}
+
+// chargeLost books a task whose edit lost a conflict. What it read still counts for its cause.
+func (a *account) chargeLost(phase int, why cause, task *ledger.Task) {
+	a.charge(phase, why, task)
+	lost := task.Total().WriteBytes
+	for _, f := range []*flows{&a.total, &a.phases[phase]} {
+		f.bytesBy[why] -= lost
+		f.bytesBy[aborted] += lost
+		f.conflicts++
+	}
+}
+
+func (a *account) chargeLevels(edit formats.Edit) {
+	moved := map[formats.FileID]bool{}
+	for _, f := range edit.Remove {
+		moved[f.ID] = true
+	}
+	for _, f := range edit.Add {
+		if f.Kind == formats.Data && f.Place == formats.InStore && !moved[f.ID] {
+			a.bytesByLevel = append(a.bytesByLevel, make([]int64, max(f.Level+1-len(a.bytesByLevel), 0))...)
+			a.bytesByLevel[f.Level] += f.SizeBytes
+		}
+	}
+}
+
+func (a *account) committed(c scheduler.Commit) {
+	for _, f := range []*flows{&a.total, &a.phases[c.Batch.Phase]} {
+		f.commits++
+		f.changes += c.Batch.Changes.Len()
+		f.altered += c.Batch.Altered
+		f.stall += c.Stall
+	}
+}
+
+// figures gives the metrics of flows. One that would divide by zero is NaN.
+func (f *flows) figures(rowBytes float64) figures {
+	submitted := float64(f.changes) * rowBytes
+	written := float64(f.work.WriteBytes)
+	return figures{
+		"changes":               float64(f.changes),
+		"commits":               float64(f.commits),
+		"conflicts":             float64(f.conflicts),
+		"rows_written":          float64(f.dataRows),
+		"data_files_written":    float64(f.dataFiles),
+		"bytes_written":         written,
+		"bytes_ingest":          float64(f.bytesBy[ingest]),
+		"bytes_compaction":      float64(f.bytesBy[compaction]),
+		"bytes_expiry":          float64(f.bytesBy[expiry]),
+		"bytes_aborted":         float64(f.bytesBy[aborted]),
+		"bytes_data":            float64(f.bytesOf[ledger.Data]),
+		"bytes_deletes":         float64(f.bytesOf[ledger.Deletes]),
+		"bytes_changelog":       float64(f.bytesOf[ledger.Changelog]),
+		"bytes_index":           float64(f.bytesOf[ledger.Index]),
+		"bytes_metadata":        float64(f.bytesOf[ledger.Metadata]),
+		"bytes_read_ingest":     float64(f.readBy[ingest]),
+		"bytes_read_compaction": float64(f.readBy[compaction]),
+		"write_amp":             series.Ratio(written, submitted),
+		"write_amp_ingest":      series.Ratio(float64(f.bytesBy[ingest]), submitted),
+		"write_amp_compaction":  series.Ratio(float64(f.bytesBy[compaction]), submitted),
+		"write_amp_rows":        series.Ratio(float64(f.dataRows), float64(f.changes)),
+		"write_amp_effective":   series.Ratio(written, float64(f.altered)*rowBytes),
+		"puts":                  float64(f.work.Puts),
+		"gets":                  float64(f.work.Gets + f.work.Lists),
+		"stall_s":               f.stall.Seconds(),
+	}
+}

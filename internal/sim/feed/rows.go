@@ -1,0 +1,97 @@
+package feed
+
+import (
+	"github.com/wabench/wabench/internal/plane/parquet"
+	"github.com/wabench/wabench/internal/sim/oracle"
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/workload/timeline"
+	"github.com/wabench/wabench/scenarios"
+	"github.com/wabench/wabench/workloads"
+)
+
+// Stream is where real rows come from: a seed, or a user's files.
+type Stream interface {
+	Load() rows.Changes
+	Next(timeline.Commit) (workloads.Batch, error)
+	Queries(read scenarios.Read, index, round int) []rows.Query
+}
+
+// Seeded is the stream of a scenario without traces.
+func Seeded(spec *Spec) Stream {
+	return seeded{workloads.NewStream(spec.Table, spec.Scenario.Phases, spec.Scenario.Seed)}
+}
+
+type seeded struct{ *workloads.Stream }
+
+func (s seeded) Next(c timeline.Commit) (workloads.Batch, error) { return s.Stream.Next(c), nil }
+
+// Rows is a [Source] of real rows.
+type Rows struct {
+	// Oracle is nil until the load.
+	Oracle *oracle.Oracle
+
+	spec   *Spec
+	stream Stream
+}
+
+// NewRows takes a stream that nothing has been read from.
+func NewRows(spec *Spec, stream Stream) *Rows { return &Rows{spec: spec, stream: stream} }
+
+// Queries implements [Source].
+func (r *Rows) Queries(read, round int) Queries {
+	return Queries{Read: read, List: r.stream.Queries(r.spec.Scenario.Reads[read], read, round)}
+}
+
+// Load implements [Source]. The oracle can then answer a full scan, and queries like those shown.
+func (r *Rows) Load(like []Queries) (Batch, error) {
+	views := []oracle.View{{Columns: r.spec.Schema.All(), Filter: -1}}
+	for _, read := range like {
+		view := oracle.View{Columns: read.List[0].Columns, Filter: -1}
+		if where := read.List[0].Where; where != nil {
+			view.Filter = where.Column
+		}
+		views = append(views, view)
+	}
+	r.Oracle = oracle.New(r.spec.Schema, views)
+	return r.apply(r.stream.Load())
+}
+
+// Next implements [Source].
+func (r *Rows) Next(c timeline.Commit) (Batch, error) {
+	before := r.Oracle.Altered()
+	drawn, err := r.stream.Next(c)
+	if err != nil {
+		return Batch{}, err
+	}
+	b, err := r.apply(drawn.Changes)
+	b.Altered = drawn.Altered
+	if before >= 0 {
+		b.Altered = r.Oracle.Altered() - before
+	}
+	return b, err
+}
+
+func (r *Rows) apply(changes rows.Changes) (Batch, error) {
+	if err := r.Oracle.Apply(changes); err != nil {
+		return Batch{}, err
+	}
+	return Batch{
+		Changes:     parquet.Changes(r.spec.Schema, changes),
+		Rows:        changes,
+		After:       r.Oracle.Now().Expect(rows.Query{Columns: r.spec.Schema.All()}),
+		memoryBytes: float64(changes.Rows.Len()) * r.spec.Sizes.RowBytes,
+	}, nil
+}
+
+// Join implements [Source].
+func (r *Rows) Join(into *Batch, entries []Batch, _ []timeline.Commit) {
+	all := make([]rows.Changes, len(entries))
+	for i, e := range entries {
+		all[i] = e.Rows
+	}
+	into.Rows = rows.Concat(r.spec.Schema, all)
+	into.Changes = parquet.Changes(r.spec.Schema, into.Rows)
+}
+
+// Forget implements [Source].
+func (r *Rows) Forget(position int) { r.Oracle.Forget(position) }

@@ -1,0 +1,53 @@
+package sim
+
+import (
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/table/layout"
+)
+
+// probes remembers the estimates that look for a read's worst moment between its rounds.
+type probes struct {
+	// probed says that there has been one since the last batch.
+	probed bool
+	// worst holds the highest value at any probe of each thing that makes reads slow.
+	worst [5]int64
+}
+
+// probe estimates every read just before a compaction commits, which is when it is slowest.
+// Later compactions before the next batch start from a better table, and are passed over.
+func (r *reader) probe() error {
+	if r.probed || !r.nearsWorst() {
+		return nil
+	}
+	r.probed = true
+	for _, read := range r.reads {
+		if r.t.spec.IsIncremental(read.index) {
+			continue // its cost follows the commits that it reads, not the table's state
+		}
+		for _, q := range read.latest {
+			var task ledger.Task
+			r.t.Layout.ChargePlanning(&task, layout.PartitionsOf(r.t.spec.Schema, q))
+			if err := r.estimate(&task, q); err != nil {
+				return err
+			}
+			r.timeQuery(read, &task)
+		}
+	}
+	return nil
+}
+
+// nearsWorst spares a table of many files most of its probes, each of which walks them all. It is
+// probed when something that makes reads slow is 2% above what it was at any probe so far.
+func (r *reader) nearsWorst() (worse bool) {
+	const fewFiles, step = 500, 1.02
+	snap, all := r.t.Current(), r.t.gauges.shards.Total()
+	files := snap.DataFiles + snap.DeleteFiles
+	now := [...]int64{files, r.t.Layout.LiveBytes(), all.UncleanRows, all.MergeWidth, all.DeleteMemoryBytes}
+	for i, value := range now {
+		worse = worse || files <= fewFiles || float64(value) > step*float64(r.worst[i])
+	}
+	for i := 0; worse && i < len(now); i++ {
+		r.worst[i] = max(r.worst[i], now[i])
+	}
+	return worse
+}

@@ -1,0 +1,119 @@
+package sim
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/stats/series"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/scenarios"
+)
+
+// Report is what was measured on one table. Metrics leave out those that have no value.
+type Report struct {
+	Metrics map[string]float64
+	Series  map[string][]float64
+	// Reads and Phases are in the scenario's order.
+	Reads  []ReadReport
+	Phases []map[string]float64
+	// BytesByLevel is nil unless the table is an LSM.
+	BytesByLevel []int64
+	Warnings     []string
+	// Load is the work of the first load, and Work that of all commits, compactions and expiries since.
+	Load, Work ledger.Work
+}
+
+// ReadReport is the history of one read.
+type ReadReport struct {
+	Series        map[string][]float64
+	LatencyMillis []float64
+	Work          ledger.Work
+}
+
+// figures holds metrics by name. NaN is one that has no value.
+type figures map[string]float64
+
+// defined drops the metrics that have no value.
+func (f figures) defined() map[string]float64 {
+	maps.DeleteFunc(f, func(_ string, v float64) bool { return math.IsNaN(v) })
+	return f
+}
+
+// Report turns the counters of a table whose run has ended into metrics.
+func (t *Table) Report() Report {
+	a, rowBytes := &t.account, t.spec.Sizes.RowBytes
+	r := Report{Series: t.gauges.series.ByName(), BytesByLevel: a.bytesByLevel, Warnings: t.reader.warnings(), Load: a.load, Work: a.total.work}
+	f := a.total.figures(rowBytes)
+	f["row_bytes"] = rowBytes
+	f["load_rows"], f["bytes_load"] = float64(t.spec.Table.Rows), float64(a.load.WriteBytes)
+	if t.Checker != nil {
+		f["wall_s"] = t.wall.Seconds()
+	}
+	t.gauges.report(f)
+	t.reportCost(f)
+	for _, read := range t.reader.reads {
+		r.Reads = append(r.Reads, read.report(f))
+	}
+	if i := FirstScan(t.spec.Scenario); i >= 0 {
+		f["read_amp"] = f[t.reader.reads[i].Name+"_read_amp"]
+	}
+	for _, phase := range a.phases {
+		r.Phases = append(r.Phases, phase.figures(rowBytes).defined())
+	}
+	r.Metrics = f.defined()
+	return r
+}
+
+// FirstScan is the index of the read that read_amp is of, or -1.
+func FirstScan(s *scenarios.Scenario) int {
+	return slices.IndexFunc(s.Reads, func(r scenarios.Read) bool { return r.Kind == "scan" })
+}
+
+func (r *read) report(f figures) ReadReport {
+	for suffix, value := range r.total.figures() {
+		f[r.Name+suffix] = value
+	}
+	f[r.Name+"_est_max_ms"] = r.worstMillis
+	f[r.Name+"_p50_ms"], f[r.Name+"_p95_ms"] = series.Quantile(0.5, r.latency), series.Quantile(0.95, r.latency)
+	return ReadReport{Series: r.series.ByName(), LatencyMillis: r.latency, Work: r.total.work}
+}
+
+func (g *gauges) report(f figures) {
+	f["live_rows"] = float64(g.liveRows)
+	f["commit_p95_s"], f["commit_max_s"] = series.Quantile(0.95, g.commitSeconds), series.Quantile(1, g.commitSeconds)
+	// These belong to a commit and not to a stretch of time, so their mean is over commits.
+	perCommit := map[string][]float64{"lag_s": g.lagSeconds, "freshness_s": g.freshnessSeconds}
+	for _, m := range metrics.Gauges {
+		track := g.series.Track(m.Name)
+		ofCommits, isPerCommit := perCommit[m.Name]
+		if track == nil || isPerCommit && len(ofCommits) == 0 {
+			continue
+		}
+		track.Summarize(f, m.Name)
+		if isPerCommit {
+			f[m.Name+"_mean"] = stat.Mean(ofCommits, nil)
+		}
+	}
+}
+
+const month = 30 * 24 * time.Hour
+
+// reportCost repeats the run's work for a month.
+func (t *Table) reportCost(f figures) {
+	e, end := t.Parts.Engine, t.spec.Timeline.End.Seconds()
+	requests, compute := e.Bill(t.account.total.work)
+	requests, compute = requests/end, compute/end
+	for _, read := range t.reader.reads {
+		readRequests, readCompute := e.Bill(read.total.work)
+		requests += readRequests / read.total.queries * read.PerSecond
+		compute += readCompute / read.total.queries * read.PerSecond
+	}
+	f["cost_storage_usd"] = e.StorageBill(t.gauges.lateStored.Mean())
+	f["cost_requests_usd"], f["cost_compute_usd"] = requests*month.Seconds(), compute*month.Seconds()
+	f["cost_month_usd"] = f["cost_storage_usd"] + f["cost_requests_usd"] + f["cost_compute_usd"]
+}

@@ -1,0 +1,170 @@
+package sim
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/wabench/wabench/internal/plane/sizing"
+	"github.com/wabench/wabench/internal/sim/feed"
+	"github.com/wabench/wabench/internal/workload/timeline"
+)
+
+// Run takes all tables through the change log in step, so that little of it is held at once, and
+// so that a read can be timed on all of them back to back.
+type Run struct {
+	Tables []*Table
+	Log    *feed.Log
+	// Progress, unless nil, is told how many of all steps are done, by one goroutine at a time.
+	Progress func(done, total int)
+
+	spec *feed.Spec
+	// rows is nil in a simulation.
+	rows *feed.Rows
+
+	progressLock sync.Mutex
+	done, steps  int
+}
+
+// OnRows prepares a table of real files for each system.
+func OnRows(spec *feed.Spec, stream feed.Stream, systems []System) *Run {
+	source := feed.NewRows(spec, stream)
+	r := &Run{Log: feed.NewLog(source, spec.Timeline), spec: spec, rows: source}
+	for _, system := range systems {
+		r.Tables = append(r.Tables, newRealTable(spec, system, source))
+	}
+	return r
+}
+
+// OnCounts prepares a table of counts for each system, sized on a sample of real rows.
+func OnCounts(spec *feed.Spec, sample *sizing.Sample, systems []System) *Run {
+	source := feed.NewCounts(spec, sample)
+	r := &Run{Log: feed.NewLog(source, spec.Timeline), spec: spec}
+	for _, system := range systems {
+		r.Tables = append(r.Tables, newCountedTable(spec, system, source))
+	}
+	return r
+}
+
+// Drive runs the scenario to its end. It can be called once.
+func (r *Run) Drive(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for _, t := range r.Tables {
+		t.start(ctx, r.Log)
+		defer t.scheduler.Stop()
+	}
+	turns := turns{ctx, cancel, r.Tables}
+	rounds := readRounds(r.spec)
+	r.steps = len(r.Tables) * (1 + len(r.spec.Timeline.Commits) + len(rounds) + 1)
+	if err := r.load(turns); err != nil {
+		return err
+	}
+	for i, round := range rounds {
+		if err := r.read(turns, i+1, round); err != nil {
+			return err
+		}
+	}
+	return r.advance(turns, r.spec.Timeline.End, func() {}, func(t *Table) error {
+		if err := t.scheduler.Finish(); err != nil || r.rows == nil {
+			return err
+		}
+		return t.Checker.Verify(ctx, r.rows.Oracle.Now())
+	})
+}
+
+func (r *Run) load(turns turns) error {
+	var queries []feed.Queries
+	for read := range r.spec.Scenario.Reads {
+		queries = append(queries, r.Log.Queries(read, 0))
+	}
+	first, err := r.Log.Load(queries)
+	if err != nil {
+		return err
+	}
+	return turns.take(func(t *Table, _ int) (bool, error) {
+		defer r.step(1)
+		return false, t.load(first, queries)
+	})
+}
+
+// read runs one round of reads: counted and checked side by side, which warms the tables up, and
+// then timed while nothing else runs.
+func (r *Run) read(turns turns, number int, round round) error {
+	var queries []feed.Queries
+	draw := func() {
+		for _, read := range round.reads {
+			queries = append(queries, r.Log.Queries(read, number))
+		}
+	}
+	err := r.advance(turns, round.time, draw, func(t *Table) error {
+		return t.scheduler.RunTo(round.time, func() error { return t.reader.run(round.time, queries) })
+	})
+	if err != nil || r.rows == nil {
+		return err
+	}
+	runtime.GC() // or a collection left over from the writing would run beside the timing
+	for _, t := range r.Tables {
+		if err := t.spend(func() error { return t.reader.measureLatency(queries) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// advance draws the log up to a time, calls drawn, and ends with last on each table.
+func (r *Run) advance(turns turns, until time.Duration, drawn func(), last func(*Table) error) error {
+	for {
+		commits, all, err := r.Log.Draw(until)
+		if err != nil {
+			return err
+		}
+		if all {
+			drawn()
+			return r.deliver(turns, commits, last)
+		}
+		if err := r.deliver(turns, commits, nil); err != nil {
+			return err
+		}
+	}
+}
+
+// deliver takes the tables past some entries of the log, and then calls last on each unless it is nil.
+func (r *Run) deliver(turns turns, commits []timeline.Commit, last func(*Table) error) error {
+	const turnEntries = 32
+	err := turns.take(func(t *Table, turn int) (more bool, _ error) {
+		left := commits[turn*turnEntries:]
+		if n := min(len(left), turnEntries); n > 0 {
+			if err := t.scheduler.RunTo(left[n-1].Time, nil); err != nil {
+				return false, err
+			}
+			r.step(n)
+		}
+		if more = len(left) > turnEntries; more || last == nil {
+			return more, nil
+		}
+		defer r.step(1)
+		return false, last(t)
+	})
+	if err != nil {
+		return err
+	}
+	oldest := len(r.spec.Timeline.Commits)
+	for _, t := range r.Tables {
+		oldest = min(oldest, t.reader.oldestPosition())
+	}
+	r.Log.Trim()
+	r.Log.Forget(oldest)
+	return nil
+}
+
+func (r *Run) step(n int) {
+	if r.Progress == nil {
+		return
+	}
+	r.progressLock.Lock()
+	defer r.progressLock.Unlock()
+	r.done += n
+	r.Progress(r.done, r.steps)
+}

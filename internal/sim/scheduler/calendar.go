@@ -1,0 +1,52 @@
+package scheduler
+
+import (
+	"time"
+
+	"github.com/wabench/wabench/internal/sim/queue"
+	"github.com/wabench/wabench/internal/workload/timeline"
+	"github.com/wabench/wabench/scenarios"
+)
+
+// Calendar is one system's maintenance through the phases of a run.
+type Calendar struct {
+	Timeline *timeline.Timeline
+	// ByPhase has every field set. Retain is a real duration, or [queue.Never].
+	ByPhase []scenarios.Maintenance
+}
+
+// End is when the run ends.
+func (c Calendar) End() time.Duration { return c.Timeline.End }
+
+// Retain is the retention that is in force at a time.
+func (c Calendar) Retain(at time.Duration) time.Duration { return *c.at(at).Retain }
+
+func (c Calendar) isConcurrent(at time.Duration) bool { return *c.at(at).Concurrent }
+
+func (c Calendar) at(t time.Duration) scenarios.Maintenance { return c.ByPhase[c.Timeline.PhaseAt(t)] }
+
+// interval chooses one of the schedules. It gives zero for one that is switched off.
+type interval func(scenarios.Maintenance) time.Duration
+
+func compactEvery(m scenarios.Maintenance) time.Duration { return *m.CompactEvery }
+func expireEvery(m scenarios.Maintenance) time.Duration  { return *m.ExpireEvery }
+
+// nextTick returns the first time after a given one that is a multiple of the interval then in
+// force, or [queue.Never] if the run ends first.
+func (c Calendar) nextTick(after time.Duration, of interval) time.Duration {
+	for {
+		next := queue.Never
+		for _, m := range c.ByPhase {
+			if every := of(m); every > 0 {
+				next = min(next, (after/every+1)*every)
+			}
+		}
+		if next > c.End() {
+			return queue.Never
+		}
+		if every := of(c.at(next)); every > 0 && next%every == 0 {
+			return next
+		}
+		after = next
+	}
+}

@@ -1,0 +1,135 @@
+package scheduler
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/engine"
+	"github.com/wabench/wabench/internal/table/health"
+)
+
+// compaction is the actor that picks one compactor's jobs, and holds them until they are published.
+type compaction struct {
+	engine.Compaction
+	s *Scheduler
+
+	// written lists, in order, the shards that its next turn looks at, and lastTurn is the time of
+	// the one before.
+	written  []formats.Shard
+	lastTurn time.Duration
+	memos    map[formats.Shard]any
+
+	// waiting jobs need a worker, and ended ones a commit. busy gives each shard's job, in any of the three lists.
+	waiting, running, ended []*job
+	busy                    map[formats.Shard]*job
+	// awaited says that the writer is waiting for all jobs.
+	awaited bool
+}
+
+func newCompaction(s *Scheduler, how engine.Compaction) *compaction {
+	c := &compaction{Compaction: how, s: s, memos: map[formats.Shard]any{}, busy: map[formats.Shard]*job{}}
+	if c.Trigger == engine.OnSchedule {
+		s.repeat(compactEvery, rankCompaction, 0, c.tick)
+	}
+	return c
+}
+
+// tick looks at every shard, unless the last job still runs.
+func (c *compaction) tick() error {
+	if len(c.running) == 0 {
+		c.written = c.s.Table.Current().Shards()
+		if err := c.trigger(); err != nil {
+			return err
+		}
+	}
+	return c.s.Observer.Compacted()
+}
+
+// noteCommit takes in the shards of the writer's nth commit, and reports whether that makes a turn due.
+func (c *compaction) noteCommit(shards []formats.Shard, nth int) bool {
+	if len(c.written) == 0 {
+		c.written = shards
+	} else {
+		c.written = slices.Concat(c.written, shards)
+		slices.SortFunc(c.written, formats.Shard.Compare)
+		c.written = slices.Compact(c.written)
+	}
+	now := c.s.Now()
+	due := c.EveryCommits > 0 && nth%c.EveryCommits == 0 || c.Period > 0 && now/c.Period > c.lastTurn/c.Period
+	if due {
+		c.lastTurn = now
+	}
+	return due
+}
+
+// trigger is one turn: it picks in the written shards, and starts the jobs that have workers.
+func (c *compaction) trigger() error {
+	shards := c.written
+	c.written = nil
+	if c.PerShard {
+		for _, shard := range shards {
+			c.offer(shard)
+		}
+		return c.dispatch()
+	}
+	j := &job{base: c.s.Table.Current()}
+	for _, shard := range shards {
+		j.picks = append(j.picks, c.pick(shard)...)
+	}
+	if len(j.picks) == 0 {
+		return nil
+	}
+	return c.start(j, c.s.Engine.Workers(c.Pool))
+}
+
+func (c *compaction) pick(shard formats.Shard) []formats.Job {
+	return c.Compactor.Pick(c.s.Table.Current(), shard, formats.Tick{Time: c.s.Now(), Memo: c.memos[shard]})
+}
+
+// offer queues a job for a shard that has none.
+func (c *compaction) offer(shard formats.Shard) {
+	if c.busy[shard] != nil || c.s.closed {
+		return
+	}
+	j := &job{shard: shard}
+	if c.Trigger != engine.OnFreeWorker {
+		j.base, j.picks = c.s.Table.Current(), c.pick(shard)
+		if len(j.picks) == 0 {
+			return
+		}
+	}
+	c.busy[shard] = j
+	c.waiting = append(c.waiting, j)
+}
+
+// dispatch gives each free worker the job that has waited longest.
+func (c *compaction) dispatch() error {
+	for len(c.waiting) > 0 && len(c.running) < c.s.Engine.Workers(c.Pool) && !c.s.closed {
+		j := c.waiting[0]
+		c.waiting = c.waiting[1:]
+		if j.base == nil {
+			j.base, j.picks = c.s.Table.Current(), c.pick(j.shard)
+		}
+		if len(j.picks) == 0 {
+			delete(c.busy, j.shard)
+		} else if err := c.start(j, 1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Debt is the input of a shard's job and of what would be picked there now, each file counted once.
+// It is that of the first compaction.
+func (s *Scheduler) Debt(shard formats.Shard) int64 {
+	if len(s.compactions) == 0 {
+		return 0
+	}
+	c := s.compactions[0]
+	picks := c.pick(shard)
+	if j := c.busy[shard]; j != nil {
+		picks = append(slices.Clip(picks), j.picksIn(shard)...)
+	}
+	return health.Debt(shard, picks)
+}

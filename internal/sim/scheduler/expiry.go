@@ -1,0 +1,31 @@
+package scheduler
+
+import (
+	"math"
+	"time"
+
+	"github.com/wabench/wabench/internal/engine"
+	"github.com/wabench/wabench/internal/storage/ledger"
+)
+
+// expire drops the snapshots that are past their retention, and says how long that takes.
+func (s *Scheduler) expire() (time.Duration, error) {
+	// A job that has its shard to itself cannot lose an input, so only the others pin their snapshot.
+	pinned := int64(math.MaxInt64)
+	for _, c := range s.compactions {
+		if !c.PerShard && len(c.running) > 0 {
+			pinned = min(pinned, c.running[0].base.Number)
+		}
+	}
+	var task ledger.Task
+	err := s.Table.Expire(&task, s.Now(), s.Calendar.Retain(s.Now()), pinned)
+	return s.Engine.Duration(&task, s.Engine.Workers(engine.Writers)), err
+}
+
+func (s *Scheduler) expireOnSchedule() error {
+	took, err := s.expire()
+	if !s.ExpiresConcurrently && !s.Calendar.isConcurrent(s.Now()) {
+		s.hold(took)
+	}
+	return err
+}

@@ -1,0 +1,166 @@
+package scheduler
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/engine"
+	"github.com/wabench/wabench/internal/sim/queue"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/table/layout"
+)
+
+// job is compaction that becomes visible in one commit.
+type job struct {
+	// shard is set in a job that has only one.
+	shard formats.Shard
+	// picks were made from base, and are in the order of their shards. A job that is picked only
+	// when a worker is free has none while it waits.
+	picks []formats.Job
+	base  *layout.Snapshot
+	phase int
+	// holdsWriter says that the writer waits for the job.
+	holdsWriter bool
+
+	task ledger.Task
+	edit formats.Edit
+}
+
+func (j *job) picksIn(shard formats.Shard) []formats.Job {
+	from, _ := slices.BinarySearchFunc(j.picks, shard, func(p formats.Job, s formats.Shard) int { return p.Shard.Compare(s) })
+	to := from
+	for to < len(j.picks) && j.picks[to].Shard == shard {
+		to++
+	}
+	return j.picks[from:to]
+}
+
+// start does a job's work on so many workers, and queues its end.
+func (c *compaction) start(j *job, workers int) error {
+	s := c.s
+	if c.Publish == engine.AtStart {
+		s.Observer.Sample() // the table at its worst would otherwise never show
+	}
+	if err := c.work(j); err != nil {
+		return err
+	}
+	took := s.Engine.Duration(&j.task, workers)
+	if c.Publish != engine.WithCommit && c.Wait != engine.InlineInCommit {
+		took = queue.After(took, s.Engine.CommitLatency())
+	}
+	end := queue.After(s.queue.Now(), took)
+	j.phase, j.holdsWriter = s.Calendar.Timeline.PhaseAt(s.Now()), c.holdsWriter()
+	if j.holdsWriter {
+		end = s.hold(took)
+	}
+	if c.Publish == engine.AtStart {
+		c.ended = append(c.ended, j)
+		_, err := c.publish()
+		return err
+	}
+	c.running = append(c.running, j)
+	if s.Lockstep && !c.PerShard {
+		return c.end(j)
+	}
+	s.queue.At(end, jobEnd, func() error {
+		if !s.writer.busy {
+			s.logTime = min(end, s.Calendar.End())
+		}
+		return c.end(j)
+	})
+	return nil
+}
+
+// holdsWriter says whether a job that starts now keeps the writer out. It is the writer itself
+// that waits for jobs of one shard.
+func (c *compaction) holdsWriter() bool {
+	if c.Wait == engine.BetweenCommits {
+		return !c.s.Calendar.isConcurrent(c.s.Now())
+	}
+	return c.Wait != engine.Async && !c.PerShard
+}
+
+func (c *compaction) work(j *job) error {
+	if c.Trigger == engine.OnSchedule {
+		c.s.Table.Plan(&j.task)
+	}
+	edits, err := c.s.Table.Compact(&j.task, c.Compactor, j.base, j.picks)
+	if err != nil {
+		return err
+	}
+	for _, edit := range edits {
+		if c.PerShard && len(edit.Add)+len(edit.Remove) == 0 {
+			return errors.New("the compactor picked a job that changes nothing, and would pick it for ever")
+		}
+		j.edit = join(j.edit, edit)
+	}
+	for _, pick := range j.picks {
+		c.busy[pick.Shard], c.memos[pick.Shard] = j, pick.Memo
+		c.s.Observer.DebtChanged(pick.Shard)
+	}
+	return nil
+}
+
+// end frees a job's workers for the next.
+func (c *compaction) end(j *job) error {
+	s := c.s
+	c.running = slices.DeleteFunc(c.running, func(other *job) bool { return other == j })
+	c.ended = append(c.ended, j)
+	s.writer.process.Wake()
+	if c.Publish == engine.WithCommit {
+		return c.dispatch()
+	}
+	if _, err := c.publish(); err != nil {
+		return err
+	}
+	if err := c.dispatch(); err != nil {
+		return err
+	}
+	s.Observer.Sample()
+	return nil
+}
+
+// publish commits the ended jobs as one, and returns how long that commit's metadata takes.
+func (c *compaction) publish() (time.Duration, error) {
+	s, ended := c.s, c.ended
+	if len(ended) == 0 {
+		return 0, nil
+	}
+	c.ended = nil
+	commit := layout.Commit{Base: ended[0].base, Operation: layout.Compaction, Time: s.Now()}
+	var task ledger.Task
+	for _, j := range ended {
+		commit.Edit = join(commit.Edit, j.edit)
+		task.Absorb(&j.task)
+	}
+	workers := s.Engine.Workers(c.Pool)
+	before := s.Engine.Duration(&task, workers)
+	won, err := s.Table.Commit(&task, commit, ended[0].phase)
+	if err != nil {
+		return 0, err
+	}
+	took := s.Engine.Duration(&task, workers) - before
+	for _, j := range ended {
+		for _, pick := range j.picks {
+			delete(c.busy, pick.Shard)
+			s.Observer.DebtChanged(pick.Shard)
+		}
+		if j.holdsWriter {
+			s.heldUntil = queue.After(s.heldUntil, took)
+		}
+		// What a job leaves may be due for another, which an awaited turn leaves to the next commit.
+		if won && c.PerShard && (!c.awaited || c.Trigger == engine.OnFreeWorker) {
+			c.offer(j.shard)
+		}
+	}
+	if s.ExpiresItself && c.PerShard && c.Publish == engine.AtEnd {
+		_, err = s.expire()
+	}
+	return took, err
+}
+
+func join(a, b formats.Edit) formats.Edit {
+	return formats.Edit{Add: append(a.Add, b.Add...), Remove: append(a.Remove, b.Remove...), DependsOn: append(a.DependsOn, b.DependsOn...)}
+}

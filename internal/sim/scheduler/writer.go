@@ -1,0 +1,244 @@
+package scheduler
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/engine"
+	"github.com/wabench/wabench/internal/sim/feed"
+	"github.com/wabench/wabench/internal/sim/queue"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/table/layout"
+)
+
+// Commit is one batch's way into the table.
+type Commit struct {
+	Batch feed.Batch
+	// Edit is what the writer itself wrote.
+	Edit formats.Edit
+	// It was due, started and became visible at these times. Stall is the part that it spent at a
+	// compactor's stop trigger.
+	Due, Start, End, Stall time.Duration
+	// CompletesChangelog says that the changelog of the compactions has all changes once the commit has settled.
+	CompletesChangelog bool
+}
+
+// writer takes batches from the change log, and commits them one after another.
+type writer struct {
+	*Scheduler
+	process *queue.Process
+	// busy holds from when a commit is due until it is visible, and order is that commit's.
+	busy    bool
+	order   queue.Order
+	commits int
+	task    ledger.Task
+}
+
+func (w *writer) start(s *Scheduler) {
+	w.Scheduler = s
+	w.process = s.queue.Start(queue.Order{}, w.run)
+}
+
+func (w *writer) run(p *queue.Process) error {
+	late := false
+	for {
+		due, now := w.Cursor.Due(), w.queue.Now()
+		if late && min(due, w.Calendar.End()) > now {
+			p.SleepUntil(now, queue.Order{Due: now, Rank: rankLast})
+			w.logTime, late = now, false
+			w.Observer.CaughtUp()
+		}
+		if due == queue.Never {
+			return nil
+		}
+		w.order = queue.Order{Due: due, Rank: rankCommit}
+		w.sleepUntil(due)
+		w.logTime = due
+		c := Commit{Batch: w.Cursor.Take(due), Due: due}
+		if c.Batch.Changes.Len() == 0 {
+			continue
+		}
+		w.busy = true
+		if err := w.commit(&c); err != nil {
+			return err
+		}
+		w.busy, late = false, c.Start > c.Due
+		for _, requeue := range w.deferred {
+			requeue()
+		}
+		w.deferred = nil
+	}
+}
+
+func (w *writer) sleepUntil(at time.Duration) { w.process.SleepUntil(at, w.order) }
+
+// commit takes one batch from its wait for maintenance to the expiry that may follow it.
+func (w *writer) commit(c *Commit) (err error) {
+	for w.queue.Now() < w.heldUntil {
+		w.sleepUntil(w.heldUntil)
+	}
+	c.Start = w.queue.Now()
+	if c.Edit, err = w.ingest(c.Batch); err != nil {
+		return err
+	}
+	w.commits++
+	due := w.dueCompactions(c)
+	if c.Stall, err = w.compactInCommit(c.Batch, due); err != nil {
+		return err
+	}
+	c.End = w.hold(0)
+	w.Observer.Committed(*c)
+
+	for _, compaction := range due {
+		if !compaction.PerShard && compaction.Wait != engine.InlineInCommit {
+			if err := compaction.trigger(); err != nil {
+				return err
+			}
+		}
+	}
+	if err := w.Observer.Settled(*c); err != nil {
+		return err
+	}
+	if w.ExpiresItself {
+		took, err := w.expire()
+		if err != nil {
+			return err
+		}
+		w.hold(took)
+	}
+	w.Observer.Sample()
+	w.sleepUntil(c.End)
+	return nil
+}
+
+// ingest writes and commits a batch, again for as long as it loses to a concurrent job. Each try
+// takes the engine's time for its task, and the catalog's latency.
+func (w *writer) ingest(b feed.Batch) (formats.Edit, error) {
+	for {
+		w.task.Reset()
+		start, base := w.queue.Now(), w.Table.Current()
+		passTime := func() {
+			took := w.Engine.Duration(&w.task, w.Engine.Workers(engine.Writers)) + w.Engine.CommitLatency()
+			w.sleepUntil(queue.After(start, took))
+		}
+		edit, err := w.Table.Ingest(&w.task, b)
+		if err != nil {
+			return edit, err
+		}
+		// The commit is decided when its files are written, and ends when its metadata is too.
+		passTime()
+		won, err := w.Table.Commit(&w.task, layout.Commit{Edit: edit, Base: base, Operation: layout.Upsert, Time: w.Now()}, b.Phase)
+		if err != nil {
+			return edit, err
+		}
+		if !won {
+			continue
+		}
+		if !slices.ContainsFunc(w.compactions, func(c *compaction) bool { return c.RevealsRows }) {
+			w.Observer.Revealed(b)
+		}
+		passTime()
+		return edit, nil
+	}
+}
+
+// dueCompactions tells the compactions that follow commits of a new one, and lists those whose turn it is.
+func (w *writer) dueCompactions(c *Commit) (due []*compaction) {
+	var written []formats.Shard
+	for _, compaction := range w.compactions {
+		if compaction.Trigger == engine.OnSchedule {
+			continue
+		}
+		if written == nil {
+			written = shardsOf(c.Edit)
+		}
+		if compaction.noteCommit(written, w.commits) {
+			due = append(due, compaction)
+			c.CompletesChangelog = c.CompletesChangelog || compaction.CompletesChangelog
+		}
+	}
+	return due
+}
+
+// compactInCommit does the compaction that is part of a commit, and returns how long the writer stalled.
+func (w *writer) compactInCommit(b feed.Batch, due []*compaction) (stall time.Duration, err error) {
+	takesAll := func(c *compaction) bool { return !c.PerShard && c.Wait == engine.InlineInCommit }
+	for _, c := range due {
+		switch {
+		case takesAll(c):
+			err = c.trigger()
+		case !c.PerShard:
+		case slices.ContainsFunc(due, takesAll) && !c.RevealsRows:
+			c.written = nil // the job that takes all shards makes new ones needless
+			err = w.await(c)
+		case c.Wait == engine.InlineInCommit || w.Lockstep:
+			err = w.await(c)
+		default:
+			stall, err = w.compactBeside(c)
+		}
+		if err != nil {
+			return 0, err
+		}
+		if c.RevealsRows {
+			w.Observer.Revealed(b)
+		}
+	}
+	return stall, nil
+}
+
+// await gives a compaction its turn, waits for all of its jobs, and publishes them.
+func (w *writer) await(c *compaction) error {
+	c.awaited = true
+	defer func() { c.awaited = false }()
+	if err := c.trigger(); err != nil {
+		return err
+	}
+	for len(c.running) > 0 {
+		w.process.Park(w.order)
+	}
+	took, err := c.publish()
+	w.hold(took)
+	return err
+}
+
+// compactBeside publishes the jobs that have ended and starts those that are due. The writer then
+// waits in each written shard that is at its stop trigger.
+func (w *writer) compactBeside(c *compaction) (stall time.Duration, err error) {
+	var publishing time.Duration
+	collect := func() error {
+		took, err := c.publish()
+		if err != nil {
+			return err
+		}
+		publishing += took
+		return c.trigger()
+	}
+	flushed, written := w.queue.Now(), c.written
+	if err := collect(); err != nil {
+		return 0, err
+	}
+	for _, shard := range written {
+		for c.busy[shard] != nil && c.Compactor.Stalls(w.Table.Current(), shard) {
+			for j := c.busy[shard]; c.busy[shard] == j && !slices.Contains(c.ended, j); {
+				w.process.Park(w.order)
+			}
+			if err := collect(); err != nil {
+				return 0, err
+			}
+		}
+	}
+	w.hold(publishing)
+	return w.queue.Now() - flushed, nil
+}
+
+func shardsOf(edit formats.Edit) []formats.Shard {
+	shards := make([]formats.Shard, 0, len(edit.Add)+len(edit.Remove))
+	for _, files := range [][]*formats.File{edit.Add, edit.Remove} {
+		for _, f := range files {
+			shards = append(shards, f.Shard)
+		}
+	}
+	slices.SortFunc(shards, formats.Shard.Compare)
+	return slices.Compact(shards)
+}

@@ -1,0 +1,44 @@
+// Package sim takes one table for each system through a scenario, and measures it. Package feed has
+// the changes, package scheduler says when things happen, and package rowcheck holds real rows to
+// the oracle. This one joins them, and keeps the accounts.
+package sim
+
+import (
+	"cmp"
+
+	"github.com/wabench/wabench/internal/sim/feed"
+	"github.com/wabench/wabench/internal/sim/queue"
+	"github.com/wabench/wabench/internal/sim/runtrace"
+	"github.com/wabench/wabench/internal/sim/scheduler"
+	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/systems"
+	"github.com/wabench/wabench/scenarios"
+)
+
+// System is one entry of a scenario's systems, and where its table goes.
+type System struct {
+	scenarios.System
+	Parts *systems.Parts
+	// Location is the URI that the table records. Backend is nil in a simulation.
+	Location string
+	Backend  store.Backend
+	// Trace, unless nil, is told of each step, and puts the run in lockstep.
+	Trace func(runtrace.Step) error
+}
+
+// Calendar is the system's maintenance through the phases of a run.
+func (s System) Calendar(spec *feed.Spec) scheduler.Calendar {
+	c := scheduler.Calendar{Timeline: spec.Timeline}
+	for _, phase := range spec.Scenario.Phases {
+		m := spec.Scenario.MaintenanceIn(phase, s.System)
+		m.Retain = cmp.Or(s.Parts.Retain, m.Retain)
+		if *m.Retain == scenarios.Native {
+			m.Retain = &s.Parts.NativeRetain
+		}
+		if *m.Retain == scenarios.Never {
+			m.Retain = new(queue.Never)
+		}
+		c.ByPhase = append(c.ByPhase, m)
+	}
+	return c
+}

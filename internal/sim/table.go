@@ -1,0 +1,178 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/plane"
+	"github.com/wabench/wabench/internal/sim/feed"
+	"github.com/wabench/wabench/internal/sim/rowcheck"
+	"github.com/wabench/wabench/internal/sim/runtrace"
+	"github.com/wabench/wabench/internal/sim/scheduler"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/table/layout"
+	"github.com/wabench/wabench/internal/workload/timeline"
+)
+
+// Table is one system's table. It implements [scheduler.Table]: a strategy's work goes through its
+// files to its layout, and is then booked.
+type Table struct {
+	System
+	Store  *store.Store
+	Layout layout.Layout
+	// Checker is nil in a simulation.
+	Checker *rowcheck.Checker
+
+	// ctx is that of [Run.Drive].
+	ctx       context.Context
+	spec      *feed.Spec
+	files     files
+	scheduler *scheduler.Scheduler
+	account   account
+	gauges    gauges
+	reader    reader
+	wall      time.Duration
+}
+
+// newTable returns one without files, and what they are to be started with.
+func newTable(spec *feed.Spec, system System, s *store.Store) (*Table, plane.Config) {
+	t := &Table{System: system, Store: s, spec: spec, account: account{phases: make([]flows, len(spec.Scenario.Phases))}}
+	return t, plane.Config{
+		Schema: spec.Schema, Encoding: system.Parts.Encoding, Writer: system.Parts.Engine.Writer,
+		Store: s, Location: system.Location, Seed: spec.Scenario.Seed,
+		Stamps: &timeline.Stamps{Now: func() time.Duration { return t.scheduler.Now() }},
+	}
+}
+
+// attach gives the table its files, and the layout that goes with them. describe may be nil.
+func (t *Table) attach(f files, c plane.Config, describe func(*formats.File) []formats.ColumnStats) {
+	t.files = f
+	t.Layout = t.Parts.NewLayout(layout.Config{Store: c.Store, Schema: c.Schema, Location: c.Location, Seed: c.Seed, Stamps: c.Stamps, Describe: describe})
+	t.gauges, t.reader = newGauges(t), newReader(t)
+}
+
+// start queues the table's actors, which must be stopped.
+func (t *Table) start(ctx context.Context, log *feed.Log) {
+	t.ctx = ctx
+	t.scheduler = scheduler.New(scheduler.Config{
+		Table:               t,
+		Observer:            observer{t},
+		Cursor:              log.Cursor(t.CommitEvery),
+		Engine:              t.Parts.Engine,
+		Calendar:            t.Calendar(t.spec),
+		Compactions:         t.Parts.Compactions,
+		ExpiresItself:       t.Parts.ExpiresItself,
+		ExpiresConcurrently: t.Parts.ExpiresConcurrently,
+		Lockstep:            t.Trace != nil,
+	})
+}
+
+// spend does work on the table's wall time, and says in an error where the run had got to.
+func (t *Table) spend(work func() error) error {
+	start := time.Now()
+	err := work()
+	t.wall += time.Since(start)
+	if err != nil {
+		return fmt.Errorf("%s, after commit %d, seed %d: %w", t.Label, t.account.total.commits, t.spec.Scenario.Seed, err)
+	}
+	return nil
+}
+
+// load writes the first rows. It takes no time on the clock, and is counted apart.
+func (t *Table) load(first feed.Batch, queries []feed.Queries) error {
+	var task ledger.Task
+	base := t.Current()
+	edit, err := t.Parts.Strategy.Load(t.files.Plane(t.ctx, &task, false), first.Changes)
+	if err != nil {
+		return err
+	}
+	if err := t.Layout.Commit(&task, layout.Commit{Edit: edit, Base: base, Operation: layout.Append}); err != nil {
+		return err
+	}
+	t.account.load = task.Total()
+	observer{t}.Revealed(first)
+	t.reader.start(queries)
+	t.gauges.sample()
+	return t.trace(runtrace.Step{Kind: runtrace.Load, Changes: first.Rows, After: first.After, Loaded: edit.Add})
+}
+
+// Current implements [scheduler.Table].
+func (t *Table) Current() *layout.Snapshot { return t.Layout.Current() }
+
+// Plan implements [scheduler.Table].
+func (t *Table) Plan(task *ledger.Task) { t.Layout.ChargePlanning(task, layout.Partitions{}) }
+
+// Ingest implements [scheduler.Table].
+func (t *Table) Ingest(task *ledger.Task, b feed.Batch) (formats.Edit, error) {
+	edit, err := t.Parts.Strategy.Ingest(t.files.Plane(t.ctx, task, false), t.Current(), b.Changes)
+	if err == nil && task.Total().Opens > 0 {
+		t.Plan(task) // a writer that reads has to plan
+	}
+	return edit, err
+}
+
+// Compact implements [scheduler.Table].
+func (t *Table) Compact(task *ledger.Task, compactor formats.Compactor, base *layout.Snapshot, picks []formats.Job) ([]formats.Edit, error) {
+	p, edits := t.files.Plane(t.ctx, task, true), make([]formats.Edit, len(picks))
+	for i, pick := range picks {
+		edit, err := compactor.Run(p, base, pick)
+		if err != nil {
+			return nil, err
+		}
+		edits[i] = edit
+	}
+	return edits, nil
+}
+
+// Commit implements [scheduler.Table]. The files of an edit that loses are removed.
+func (t *Table) Commit(task *ledger.Task, c layout.Commit, phase int) (won bool, _ error) {
+	why := ingest
+	if c.IsCompaction() {
+		why = compaction
+		if err := t.reader.probe(); err != nil {
+			return false, err
+		}
+	}
+	switch err := t.Layout.Commit(task, c); {
+	case err == nil:
+		t.account.charge(phase, why, task)
+		if t.Parts.HasLevels {
+			t.account.chargeLevels(c.Edit)
+		}
+		t.gauges.published(c)
+		t.reader.published(c)
+		return true, t.files.published(t.ctx, c.Edit)
+	case !errors.Is(err, layout.ErrConflict):
+		return false, err
+	case c.Base == t.Current():
+		return false, errors.New("an edit removes or depends on a file that is not in its snapshot")
+	default:
+		t.account.chargeLost(phase, why, task)
+		return false, t.Store.Undo(task)
+	}
+}
+
+// Expire implements [scheduler.Table].
+func (t *Table) Expire(task *ledger.Task, now, retain time.Duration, pinned int64) error {
+	if err := t.Layout.Expire(task, now, retain, pinned); err != nil {
+		return err
+	}
+	t.account.charge(t.spec.Timeline.PhaseAt(now), expiry, task)
+	return t.trace(runtrace.Step{Kind: runtrace.Expire, Retain: retain})
+}
+
+// trace reports a step that has just ended. Its work is all that was booked since the last one.
+func (t *Table) trace(step runtrace.Step) error {
+	if t.Trace == nil {
+		return nil
+	}
+	step.Time = t.scheduler.Now()
+	if step.Kind != runtrace.Scan {
+		step.Work, t.account.untraced = t.account.untraced, ledger.Work{}
+	}
+	return t.Trace(step)
+}

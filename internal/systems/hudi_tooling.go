@@ -1,0 +1,102 @@
+package systems
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/table/release"
+)
+
+func hudiTooling(mergeOnRead bool) tooling {
+	return tooling{
+		driver: HudiOnSpark, validated: "Hudi " + release.Hudi + onSpark,
+		replay: func(_ System, p *Parts, site Site) Replay { return replayHudi(p, site, mergeOnRead) },
+		knobs: func(s *settings, scope Scope) []Knob {
+			knobs := []Knob{sizeKnob(s, scope, largestFileBytes, hudiFileSize)}
+			if mergeOnRead {
+				knobs = append(knobs, countKnob(s, hudiEvery, scope.MaxCommits, 1, 2, 5, 10, 20, 50, 100))
+			}
+			return append(knobs, flagKnob(s, "hoodie.parquet.bloom.filter.enabled"))
+		},
+		scripts: func(_ System, p *Parts, d Deployment) []Script {
+			return []Script{hudiScript(p.settings, d, mergeOnRead)}
+		},
+	}
+}
+
+func hudiScript(s *settings, d Deployment, mergeOnRead bool) Script {
+	const comment = "Spark SQL, with Hudi's extension and catalog.\nThe writer compacts and cleans by itself, so there is nothing to schedule."
+	m, source, condition := hudiMerge(s.Schema, d.Deletes), changesView, joinOn(s.Schema.Fields[rows.KeyColumn].Name)
+	// Hudi's MERGE cannot read the old row of a merge-on-read table, and without an update it adds duplicates.
+	if s.Schema.Merge != nil && m.sequence() == 0 {
+		source, m.schema.Merge = m.combinedSource(d.sqlName(), condition), nil
+	}
+	commit := m.sql(d.sqlName(), source, condition)
+	return Script{"spark", "sql", []Step{
+		{Purpose: "create", Comment: comment, Statements: sparkCreate(d, s.Schema, "hudi", hudiProperties(s, mergeOnRead))},
+		{Purpose: "commit", Comment: "Each commit. " + describeBatch(d), Statements: []string{commit}},
+	}}
+}
+
+// hudiMerge sets all columns, since Hudi takes an update of fewer for a partial one. It joins on the key alone.
+func hudiMerge(schema rows.Schema, deletes bool) merge {
+	return merge{schema: schema, deletes: deletes, setsKeys: true}
+}
+
+// hudiRecordIndexes gives the option that builds each record index in the metadata table.
+var hudiRecordIndexes = map[string]string{
+	"record_level_index":        "hoodie.metadata.record.level.index.enable",
+	"global_record_level_index": "hoodie.metadata.global.record.level.index.enable",
+	"record_index":              "hoodie.metadata.global.record.level.index.enable",
+}
+
+func hudiProperties(s *settings, mergeOnRead bool) map[string]string {
+	var always []string
+	if s.isChosen(hudiFileSize) {
+		always = append(always, hudiSmallFile) // Hudi's own default does not follow the file size
+	}
+	if mergeOnRead {
+		always = append(always, hudiInline)
+	}
+	properties := literals(s.valuesOf(startsWith("hoodie."), always...))
+	renameNoCodec(properties, hudiCodec)
+	properties["type"], properties["primaryKey"] = "cow", s.Schema.Fields[rows.KeyColumn].Name
+	if mergeOnRead {
+		properties["type"] = "mor"
+	}
+	if s.Table.Sequence != "" {
+		properties["orderingFields"] = s.Table.Sequence
+	}
+	index := get[string](s, hudiIndex)
+	if s.isChosen(hudiIndex) {
+		properties[hudiIndex] = strings.ToUpper(index)
+	}
+	if option, inMetadata := hudiRecordIndexes[index]; inMetadata {
+		properties[option] = "true"
+	} else if slices.Contains(s.restated, hudiMetadata) {
+		properties[hudiMetadata] = "false"
+	}
+	return properties
+}
+
+func replayHudi(p *Parts, site Site, mergeOnRead bool) Replay {
+	d := site.deployment()
+	t := sparkTable{p.settings, d.sqlName()}
+	r := t.replay("")
+	properties := hudiProperties(p.settings, mergeOnRead)
+	properties[hudiMetadata] = "false" // which the lab does not model
+	// The timeline server would listen on every address. It only spares the executors some listings.
+	r.Create = slices.Concat(r.Create, sql("SET hoodie.embed.timeline.server = false"), sql(sparkCreate(d, t.Schema, "hudi", properties)...))
+	load := r.Load
+	r.Load = func(folder string, files []string) []Statement {
+		const operation = "hoodie.spark.sql.insert.into.operation"
+		return slices.Concat(sql("SET "+operation+" = bulk_insert", "SET "+hudiFileSize+" = 1099511627776"), load(folder, files), sql("RESET "+operation, "RESET "+hudiFileSize))
+	}
+	r.Commit = func(b Batch) []Statement {
+		return t.apply(b, hudiMerge(t.Schema, true), joinOn(t.Schema.Fields[rows.KeyColumn].Name))
+	}
+	r.Expire = func(time.Time) []Statement { return nil }
+	return r
+}

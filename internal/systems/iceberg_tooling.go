@@ -1,0 +1,96 @@
+package systems
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/wabench/wabench/internal/table/release"
+)
+
+const icebergFileSize = "write.target-file-size-bytes"
+
+// icebergTooling is a MERGE, which may leave deletes of a file's own.
+func icebergTooling(deletes bool) tooling {
+	return tooling{
+		driver: IcebergOnSpark, validated: "Iceberg " + release.Iceberg + onSpark, replay: replayIcebergMerge,
+		knobs: func(s *settings, scope Scope) []Knob {
+			if !deletes {
+				return icebergKnobs(s, scope)
+			}
+			// Such a file has one delete file at most, so a threshold of 1 rewrites all that have any.
+			return icebergKnobs(s, scope, shareKnob(s, "delete-ratio-threshold", 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7),
+				countKnob(s, "delete-file-threshold", math.MaxInt32, 1, math.MaxInt32))
+		},
+		scripts: func(system System, p *Parts, d Deployment) []Script {
+			s := p.settings
+			steps := []Step{
+				{Purpose: "create", Comment: "Spark SQL, in an Iceberg catalog (USE it first).",
+					Statements: sparkCreate(d, s.Schema, "iceberg", icebergProperties(system, s))},
+				{Purpose: "write", Comment: "In the session that runs MERGE.", Statements: setStatements(s.valuesOf(startsWith("spark.")))},
+				sparkMergeStep(d, s.Schema),
+			}
+			return []Script{{"spark", "sql", append(steps, icebergMaintenance(s, d, ".")...)}}
+		},
+	}
+}
+
+var icebergUpsertTooling = tooling{
+	driver: IcebergOnSpark, validated: "Iceberg " + release.Iceberg + ", Java upsert writer", replay: replayIcebergUpserts,
+	knobs: func(s *settings, scope Scope) []Knob {
+		// Each writer adds an equality delete file at every commit.
+		return icebergKnobs(s, scope, countKnob(s, "delete-file-threshold", scope.MaxCommits*s.Environment.Writers, 1, 5, 10, 20, 50, 100, 200, 500, 1000))
+	},
+	scripts: func(system System, p *Parts, d Deployment) []Script {
+		s := p.settings
+		comment := "Flink SQL, in an Iceberg catalog (USE CATALOG it first)."
+		if s.Schema.Merge != nil {
+			comment += "\nAn upsert replaces the whole row, so the job has to read the old one and apply the table's merge rule."
+		}
+		// At Iceberg's default, equality deletes never cause a rewrite.
+		maintenance := icebergMaintenance(s, d, ", in Spark SQL: Flink SQL has no such procedure.", "delete-file-threshold")
+		return []Script{flinkScript(d, s.Schema, comment, icebergProperties(system, s)), {"spark", "sql", maintenance}}
+	},
+}
+
+func icebergKnobs(s *settings, scope Scope, deletes ...Knob) []Knob {
+	size := sizeKnob(s, scope, largestFileBytes, icebergFileSize)
+	if _, given := s.given["target-file-size-bytes"]; given {
+		// Or every rewrite would undo the size that is being tried.
+		size.Options = append(size.Options, "target-file-size-bytes")
+	}
+	return slices.Concat([]Knob{size}, deletes, []Knob{countKnob(s, "min-input-files", math.MaxInt32, 2, 3, 5, 10, 20, 50)})
+}
+
+// isRewriteArgument tells the options of rewrite_data_files from table properties.
+func isRewriteArgument(name string) bool { return !strings.Contains(name, ".") }
+
+func icebergProperties(system System, s *settings) map[string]string {
+	properties := literals(s.valuesOf(func(name string) bool { return !isRewriteArgument(name) && name != sparkTasks }))
+	renameNoCodec(properties, "write.parquet.compression-codec")
+	follows := system.strategy.follows
+	maps.Copy(properties, icebergWriter{mode: follows["write.merge.mode"], upsert: follows["write.upsert.enabled"] == "true"}.modeProperties())
+	properties["format-version"] = follows["format-version"]
+	return properties
+}
+
+func icebergMaintenance(s *settings, d Deployment, remark string, always ...string) []Step {
+	options := s.valuesOf(isRewriteArgument, always...)
+	table := "table => " + sparkString(d.sqlName())
+	arguments := []string{table}
+	if order, sorts := options["sort_order"].(string); sorts {
+		arguments = append(arguments, "strategy => 'sort'", "sort_order => "+sparkString(order))
+	}
+	delete(options, "sort_order")
+	delete(options, "strategy")
+	if len(options) > 0 {
+		entry := func(name string, value any) string { return fmt.Sprintf("    '%s', '%s'", name, literal(value)) }
+		arguments = append(arguments, "options => map(\n"+pairs(options, entry)+"\n  )")
+	}
+	rewrite := "CALL system.rewrite_data_files(\n  " + strings.Join(arguments, ",\n  ") + "\n)"
+	// Without older_than, the procedure follows the table's properties.
+	expire := "CALL system.expire_snapshots(" + table + ")"
+	return slices.Concat(scheduled("compact", d.CompactEvery, remark, rewrite), icebergRetention.expiry(s, d, "", expire))
+}
