@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/wabench/wabench/internal/sim"
 	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/parquetfile"
 	"github.com/wabench/wabench/internal/storage/rows"
@@ -32,9 +33,9 @@ func TestConformance(t *testing.T) {
 		o := simulate(t, text)
 		checkJSON(t, o.Result)
 		for i, run := range o.Runs {
-			checkBytes(t, run, o.backends[i], o.tables[i].store.UnstoredBytes())
+			checkBytes(t, run, o.backends[i], o.Tables[i].Store.UnstoredBytes())
 			checkFigures(t, run, o.Definitions)
-			checkEstimates(t, o.tables[i])
+			checkEstimates(t, o, o.Tables[i])
 			for suffix, most := range map[string]float64{"-cow": 1, "-dv": 2} {
 				if strings.HasSuffix(run.System, suffix) {
 					wantBetween(t, run, "merge_width_max", 0, most)
@@ -161,15 +162,15 @@ func checkJSON(t failer, result *Result) {
 }
 
 // checkEstimates matters because the worst read time comes from estimates, and the mean from reads.
-func checkEstimates(t failer, table *table) {
+func checkEstimates(t failer, o outcome, table *sim.Table) {
 	ctx := context.Background()
-	for _, tally := range table.reads {
-		for _, q := range tally.latest {
+	for i := range o.Scenario.Reads {
+		for _, q := range o.queries(i) {
 			var read, estimate ledger.Task
-			if err := table.query(ctx, &read, table.layout.Current().Number, q, func([]rows.Column) {}); err != nil {
+			if err := table.Checker.Query(ctx, &read, q, func([]rows.Column) {}); err != nil {
 				t.Fatalf("%v", err)
 			}
-			if err := table.estimate(ctx, &estimate, q); err != nil {
+			if err := table.Checker.Files.Estimate(ctx, &estimate, planOf(table, q), q); err != nil {
 				t.Fatalf("%v", err)
 			}
 			if read.Total() != estimate.Total() {

@@ -12,16 +12,18 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/sim"
 )
 
-func onCounts(t failer, text string, sets ...string) (*Result, []*table) {
+func onCounts(t failer, text string, sets ...string) (*Result, []*sim.Table) {
 	t.Helper()
 	lab := mustLab(t, text, Options{Simulate: true}, sets...)
-	result, tables, err := lab.simulate(context.Background(), lab.sample())
+	run := lab.onCounts(lab.sample())
+	result, err := lab.drive(context.Background(), run)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
-	return result, tables
+	return result, run.Tables
 }
 
 // With no rows to check, these are what shows a simulation that has gone wrong.
@@ -41,9 +43,9 @@ func TestSimulatedTablesKeepTheirInvariants(t *testing.T) {
 			rows, exact := checkFiles(t, table, text)
 			live, changes := metric(t, run, "live_rows"), metric(t, run, "changes")
 			slack := 3 + 0.02*changes
-			if strategy, ok := table.parts.Strategy.(formats.Bucketed); ok && exact && strategy.Buckets() > 1 {
+			if strategy, ok := table.Parts.Strategy.(formats.Bucketed); ok && exact && strategy.Buckets() > 1 {
 				// A bucket's rows and its deletes are drawn apart, so a purge leaves what they differ by.
-				slack += math.Sqrt(changes * float64(len(table.layout.Current().Shards())))
+				slack += math.Sqrt(changes * float64(len(table.Layout.Current().Shards())))
 			}
 			if rows < live-slack || exact && rows > live+slack {
 				t.Fatalf("%s: its files hold %v rows, and the table %v\n%s", run.Label, rows, live, text)
@@ -53,14 +55,14 @@ func TestSimulatedTablesKeepTheirInvariants(t *testing.T) {
 }
 
 // checkFiles counts the rows that no position delete is known to take, and says if that is all.
-func checkFiles(t failer, table *table, text string) (rows float64, exact bool) {
-	snap := table.layout.Current()
-	exact = !table.parts.HasLevels
+func checkFiles(t failer, table *sim.Table, text string) (rows float64, exact bool) {
+	snap := table.Layout.Current()
+	exact = !table.Parts.HasLevels
 	for _, shard := range snap.Shards() {
 		files := snap.Files(shard)
 		for i, f := range files {
 			// A log may repeat keys, and tells nothing of the rows that it replaces.
-			if f.Kind == formats.Log || f.Rows == 0 && table.parts.Encoding.IsStamped() {
+			if f.Kind == formats.Log || f.Rows == 0 && table.Parts.Encoding.IsStamped() {
 				rows, exact = rows+float64(f.Rows), exact && f.Rows == 0
 				continue
 			}
@@ -68,7 +70,7 @@ func checkFiles(t failer, table *table, text string) (rows float64, exact bool) 
 			overlaps := func(g *formats.File) bool {
 				return g.Kind == f.Kind && g.Place == f.Place && g.Level == f.Level && g.MinKey <= f.MaxKey && f.MinKey <= g.MaxKey
 			}
-			if f.Rows < 1 || f.Tombstones > f.Rows || deletes.OwnPositions > f.Rows || f.MinKey > f.MaxKey || f.Level > 0 && table.parts.HasLevels && slices.ContainsFunc(files[:i], overlaps) {
+			if f.Rows < 1 || f.Tombstones > f.Rows || deletes.OwnPositions > f.Rows || f.MinKey > f.MaxKey || f.Level > 0 && table.Parts.HasLevels && slices.ContainsFunc(files[:i], overlaps) {
 				t.Fatalf("%s holds %+v\n%s", table.Label, *f, text)
 			}
 			rows += float64(f.Rows - f.Tombstones - deletes.OwnPositions)

@@ -1,19 +1,15 @@
 package simulator
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"sort"
 	"strings"
 	"testing"
 
-	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/sim/oracle"
-	"github.com/wabench/wabench/internal/storage/ledger"
-	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/sim"
+	"github.com/wabench/wabench/internal/sim/rowcheck"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/storage/store/storetest"
 	"github.com/wabench/wabench/internal/table/layout"
@@ -50,22 +46,16 @@ var faultCases = map[string]struct{ system, makes string }{
 // copiesOnWrite tells the cases whose one file leaves nothing to compact.
 func copiesOnWrite(name string) bool { return name == "delta-rs" || name == "published" }
 
-func runOn(ctx context.Context, lab *Lab, backend store.Backend) (*table, error) {
-	t := newTable(lab, lab.entries[0], backend, logicalLocation)
-	_, err := lab.run(ctx, []*table{t})
-	return t, err
-}
-
 // Each write and each removal of a run fails in turn, in each way.
 func TestAFailedWriteLeavesTheLastCommit(t *testing.T) {
 	for name, c := range faultCases {
 		t.Run(name, func(t *testing.T) {
 			lab, sound := mustLab(t, brief+c.system, Options{Strict: true}), &storetest.Faulty{Memory: store.Memory{}}
 			whole, err := runOn(t.Context(), lab, sound)
-			if err = errors.Join(err, closeAll([]*table{whole}, false)); err != nil {
+			if err = errors.Join(err, closeAll(whole.Tables, false)); err != nil {
 				t.Fatal(err)
 			}
-			if whole.account.total.bytesBy[compaction] == 0 && !copiesOnWrite(name) {
+			if metric(t, whole.Runs[0], "bytes_compaction") == 0 && !copiesOnWrite(name) {
 				t.Error("nothing was compacted, so the test proves little")
 			}
 			for want := range strings.FieldsSeq(c.makes) {
@@ -77,7 +67,7 @@ func TestAFailedWriteLeavesTheLastCommit(t *testing.T) {
 			t.Log(len(sound.Changes), "changes")
 			for at, change := range sound.Changes {
 				for _, fault := range []storetest.Fault{storetest.Refused, storetest.Unanswered, storetest.Outage} {
-					if err := survives(t.Context(), lab, whole, &storetest.Faulty{Memory: store.Memory{}, Fault: fault, At: at}, change); err != nil {
+					if err := survives(t.Context(), lab, whole.Tables[0], &storetest.Faulty{Memory: store.Memory{}, Fault: fault, At: at}, change); err != nil {
 						t.Errorf("change %d (%s %s), %s: %v", at, change.Verb, change.Path, fault, err)
 					}
 				}
@@ -87,10 +77,11 @@ func TestAFailedWriteLeavesTheLastCommit(t *testing.T) {
 }
 
 // survives runs into a fault. whole is the table of a run without one.
-func survives(ctx context.Context, lab *Lab, whole *table, backend *storetest.Faulty, struck storetest.Change) (err error) {
+func survives(ctx context.Context, lab *Lab, whole *sim.Table, backend *storetest.Faulty, struck storetest.Change) (err error) {
 	guard := store.NewGuard(backend)
-	t, failure := runOn(ctx, lab, guard)
-	defer func() { err = errors.Join(err, closeAll([]*table{t}, false)) }()
+	o, failure := runOn(ctx, lab, guard)
+	t := o.Tables[0]
+	defer func() { err = errors.Join(err, closeAll(o.Tables, false)) }()
 	if !errors.Is(failure, storetest.ErrInjected) || !strings.Contains(failure.Error(), struck.Path) || !strings.HasPrefix(failure.Error(), t.Label+", after commit ") {
 		return fmt.Errorf("the run does not name the system, the file and the cause: %v", failure) //nolint:errorlint // it may be nil
 	}
@@ -109,10 +100,9 @@ func survives(ctx context.Context, lab *Lab, whole *table, backend *storetest.Fa
 
 // holdsLastCommit opens a table cold. It must be at the last snapshot that its writer knows of, or
 // at that of the failed commit, with the rows that the oracle had then.
-func holdsLastCommit(ctx context.Context, t, whole *table) error {
-	known := t.layout.Current().Number
-	var task ledger.Task
-	reader, err := t.parts.Open(t.store, &task)
+func holdsLastCommit(ctx context.Context, t, whole *sim.Table) error {
+	known := t.Layout.Current().Number
+	reader, err := t.Parts.Open(t.Store)
 	switch {
 	case known == 0 && (errors.Is(err, layout.ErrNoTable) || err == nil && reader.Latest() == 0):
 		return nil
@@ -121,30 +111,24 @@ func holdsLastCommit(ctx context.Context, t, whole *table) error {
 	case reader.Latest() < known:
 		return fmt.Errorf("the table is back at snapshot %d from %d", reader.Latest(), known)
 	}
-	snap, err := reader.Snapshot(reader.Latest(), layout.Partitions{})
+	got, err := t.Checker.Scan(ctx, reader)
 	if err != nil {
 		return err
 	}
-	var got oracle.Sum
-	all := rows.Query{Columns: t.lab.schema.All()}
-	splits := t.parts.Encoding.Plan(t.lab.schema, cmp.Or(t.parts.Whole, t.parts.Strategy), snap, all, plane.Recorded)
-	if err := t.files.Read(ctx, &task, splits, all, got.Add); err != nil {
-		return err
-	}
-	next := sort.Search(len(whole.landmarks), func(i int) bool { return whole.landmarks[i].number > reader.Latest() })
-	if want := whole.landmarks[next-1].sum; got != want {
+	landmarks, last := whole.Checker.Landmarks, whole.Checker.LandmarkOf(reader.Latest())
+	if want := landmarks[last].Sum; got != want {
 		return fmt.Errorf("snapshot %d has other rows than the oracle (%d, and %d)", reader.Latest(), got.Rows, want.Rows)
 	}
-	if t.parts.OpenPublished != nil && known > 1 {
-		got, err := t.scanPublished(ctx, all)
+	if t.Parts.OpenPublished != nil && known > 1 {
+		got, err := t.Checker.ScanPublished(ctx)
 		if err != nil {
 			return fmt.Errorf("the published table: %w", err)
 		}
-		if !slices.ContainsFunc(whole.landmarks[max(next-2, 0):next], func(l landmark) bool { return l.sum == got }) {
+		if !slices.ContainsFunc(landmarks[max(last-1, 0):last+1], func(l rowcheck.Landmark) bool { return l.Sum == got }) {
 			return errors.New("the published table has the rows of neither this commit nor the one before")
 		}
 	}
-	if _, tagged := t.layout.(layout.Tagged); tagged {
+	if _, tagged := t.Layout.(layout.Tagged); tagged {
 		// A snapshot that has expired is found by its tag, or not at all.
 		for number := range reader.Latest() {
 			if _, err := reader.Snapshot(number+1, layout.Partitions{}); err != nil && !strings.Contains(err.Error(), "snapshot/snapshot-") {

@@ -5,8 +5,6 @@ import (
 	"math"
 	"testing"
 
-	"github.com/wabench/wabench/internal/plane"
-
 	"gonum.org/v1/gonum/stat"
 )
 
@@ -127,11 +125,11 @@ reads = [
   { kind = "range", every = "1 h", count = 5, selectivity = "1%" },
 ]`+useAll())
 	for i, run := range o.Runs {
-		table := o.tables[i]
+		table := o.Tables[i]
 		planned := func(read int) (most int) {
-			for _, q := range table.reads[read].latest {
+			for _, q := range o.queries(read) {
 				n := 0
-				for _, split := range table.parts.Encoding.Plan(table.lab.schema, table.parts.Strategy, table.layout.Current(), q, plane.Recorded) {
+				for _, split := range planOf(table, q) {
 					for _, files := range split.Runs {
 						n += len(files)
 					}
@@ -141,7 +139,7 @@ reads = [
 			return most
 		}
 		all := int(metric(t, run, "data_files"))
-		if table.parts.Encoding.NoStatistics {
+		if table.Parts.Encoding.NoStatistics {
 			if point := planned(2); point != all {
 				t.Errorf("%s: without statistics, a lookup opens %d of %d files", run.Label, point, all)
 			}

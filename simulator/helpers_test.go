@@ -8,6 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/plane"
+	"github.com/wabench/wabench/internal/sim"
+	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/scenarios"
@@ -40,20 +44,49 @@ func mustLab(t failer, text string, options Options, sets ...string) *Lab {
 	return lab
 }
 
+// figures holds metrics by name.
+type figures = map[string]float64
+
 // outcome is a run in memory, with each system's table and files beside its entry in Runs.
 type outcome struct {
 	*Result
-	tables   []*table
+	*sim.Run
 	backends []store.Memory
 }
 
-func runInMemory(lab *Lab) (o outcome, err error) {
-	for _, e := range lab.entries {
-		backend := store.Memory{}
-		o.backends, o.tables = append(o.backends, backend), append(o.tables, newTable(lab, e, backend, logicalLocation))
+// queries draws a further round of a read, on the table as the run left it.
+func (o outcome) queries(read int) []rows.Query { return o.Log.Queries(read, 0).List }
+
+func runInMemory(lab *Lab) (outcome, error) {
+	var memories []store.Memory
+	var backends []store.Backend
+	for range lab.entries {
+		memory := store.Memory{}
+		memories, backends = append(memories, memory), append(backends, memory)
 	}
-	o.Result, err = lab.run(context.Background(), o.tables)
+	o, err := runOn(context.Background(), lab, backends...)
+	o.backends = memories
 	return o, err
+}
+
+// runOn runs as many of a lab's systems as it is given backends.
+func runOn(ctx context.Context, lab *Lab, backends ...store.Backend) (o outcome, err error) {
+	var systems []sim.System
+	for i, backend := range backends {
+		system := lab.entries[i].placed()
+		system.Backend = backend
+		systems = append(systems, system)
+	}
+	run, stop := lab.onRows(ctx, systems)
+	defer stop()
+	o.Run = run
+	o.Result, err = lab.drive(ctx, run)
+	return o, err
+}
+
+// planOf lists the splits of a query on a table's current snapshot.
+func planOf(t *sim.Table, q rows.Query) []formats.Split {
+	return t.Parts.Encoding.Plan(t.Checker.Files.Schema, t.Parts.Strategy, t.Current(), q, plane.Recorded)
 }
 
 func simulate(t failer, text string, sets ...string) outcome {

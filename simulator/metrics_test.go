@@ -103,7 +103,7 @@ worker_price = 3
 	unread, read := simulate(t, text+useAll(), sets...), simulate(t, text+useAll(), append(sets, "reads.0.rate=1/day")...)
 	for i, run := range unread.Runs {
 		// A listing counts and waits as a read does, and costs 3 more, as a write does.
-		puts, gets, lists := metric(t, run, "puts"), metric(t, run, "gets"), float64(unread.tables[i].account.total.work.Lists)
+		puts, gets, lists := metric(t, run, "puts"), metric(t, run, "gets"), float64(unread.Tables[i].Report().Work.Lists)
 		// The last quarter is the minute after the third commit.
 		var stored float64
 		for at, seconds := range run.Series["time_s"] {
@@ -116,8 +116,8 @@ worker_price = 3
 			"cost_storage_usd": storage, "cost_requests_usd": requests, "cost_compute_usd": compute,
 			"cost_month_usd": storage + requests + compute,
 		})
-		scans := unread.tables[i].reads[0].total
-		scanGets, scanLists := 30*metric(t, run, "scan_requests"), 30*float64(scans.work.Lists)/scans.queries
+		scans := unread.Tables[i].Report().Reads[0]
+		scanGets, scanLists := 30*metric(t, run, "scan_requests"), 30*float64(scans.Work.Lists)/float64(len(scans.Series["time_s"]))
 		wantMetrics(t, read.Runs[i], figures{
 			"gets": gets, "cost_requests_usd": requests + (2*scanGets+3*scanLists)/1000, "cost_compute_usd": compute + scanGets/2/3600*3,
 		})

@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,13 +37,13 @@ type unlogged struct{ formats.Compactor }
 
 func (f unlogged) Run(p formats.Plane, snap formats.Snapshot, job formats.Job) (formats.Edit, error) {
 	edit, err := f.Compactor.Run(p, snap, job)
-	edit.Add = append(ofKind(edit.Add, formats.Data), ofKind(edit.Add, formats.Vector)...)
+	edit.Add = slices.DeleteFunc(edit.Add, func(f *formats.File) bool { return f.Kind == formats.Changelog })
 	return edit, err
 }
 
 func TestALostChangelogFailsTheRowCheck(t *testing.T) {
 	lab := mustLab(t, dozenCommits+use("paimon", "changelog-producer = 'lookup'"), Options{})
-	lab.entries[0].parts.Compactor = unlogged{lab.entries[0].parts.Compactor}
+	lab.entries[0].parts.Compactions[0].Compactor = unlogged{lab.entries[0].parts.Compactions[0].Compactor}
 	_, err := runInMemory(lab)
 	wantError(t, err, "replaying the changelog")
 }

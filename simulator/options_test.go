@@ -33,7 +33,7 @@ func TestUnmodelledOptionsWarnOrFailWhenStrict(t *testing.T) {
 		use("paimon", "bucket = -2"):                             "does not model bucket = -2",
 		use("paimon", "file.format = 'orc'"):                     "it follows parquet",
 		use("cow", "write.merge.mode = 'merge-on-read'"):         "it follows copy-on-write",
-		use("paimon") + "maintenance = { concurrent = true }":    "have no effect",
+		use("paimon") + "maintenance = { concurrent = true }":    "has no effect",
 		use("paimon") + "maintenance = { expire_every = '1 h' }": "has no effect",
 	} {
 		if warnings := mustLab(t, oneCommit+entry, Options{}).Preview().Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], want) {

@@ -53,9 +53,9 @@ func TestIncrementalReadFailsOnMissingChanges(t *testing.T) {
 }
 
 // finalOracle folds a lab's workload again.
-func finalOracle(t *testing.T, lab *Lab) *oracle.Oracle {
+func finalOracle(t *testing.T, lab *Lab) *oracle.State {
 	stream := workloads.NewStream(lab.table, lab.scenario.Phases, lab.scenario.Seed)
-	truth := oracle.New(lab.schema, views(lab.schema, nil))
+	truth := oracle.New(lab.schema, []oracle.View{{Columns: lab.schema.All(), Filter: -1}})
 	batches := []rows.Changes{stream.Load()}
 	for _, c := range lab.timeline.Commits {
 		batches = append(batches, stream.Next(c).Changes)
@@ -65,39 +65,39 @@ func finalOracle(t *testing.T, lab *Lab) *oracle.Oracle {
 			t.Fatal(err)
 		}
 	}
-	return truth
+	return truth.Now()
 }
 
 func TestTimeTravelIsChecked(t *testing.T) {
 	o := simulate(t, followed+useAll(), "reads=[]", "maintenance.retain=1h")
-	truth := finalOracle(t, o.tables[0].lab)
-	for _, table := range o.tables {
-		if err := table.verify(t.Context(), truth); err != nil {
+	truth := finalOracle(t, mustLab(t, followed, Options{}))
+	for _, table := range o.Tables {
+		if err := table.Checker.Verify(t.Context(), truth); err != nil {
 			t.Fatal(err)
 		}
 		if table.Label == "fluss" {
 			continue // a union read is always of the present
 		}
-		table.landmarks[0].sum.Checksum++
-		wantError(t, table.verify(t.Context(), truth), fmt.Sprintf("time travel to snapshot %d gave other rows", table.landmarks[0].number))
+		table.Checker.Landmarks[0].Sum.Checksum++
+		wantError(t, table.Checker.Verify(t.Context(), truth), fmt.Sprintf("time travel to snapshot %d gave other rows", table.Checker.Landmarks[0].Number))
 	}
 }
 
 // A read that planned from the writer's memory would not miss the metadata.
 func TestReadsPlanFromStoredMetadata(t *testing.T) {
 	o := simulate(t, followed+useAll(), "reads=[]")
-	for i, table := range o.tables {
+	for i, table := range o.Tables {
 		for path := range o.backends[i] {
 			if !isTableFile(path) {
 				delete(o.backends[i], path)
 			}
 		}
-		if cataloged, ok := table.layout.(layout.Cataloged); ok {
+		if cataloged, ok := table.Layout.(layout.Cataloged); ok {
 			if err := cataloged.Close(false); err != nil {
 				t.Fatal(err)
 			}
 		}
-		err := table.query(t.Context(), new(ledger.Task), table.layout.Current().Number, rows.Query{Columns: []int{0}}, func([]rows.Column) {})
+		err := table.Checker.Query(t.Context(), new(ledger.Task), rows.Query{Columns: []int{0}}, func([]rows.Column) {})
 		if err == nil {
 			t.Errorf("%s was read without its metadata", table.Label)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/sim"
 	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/storage/store"
@@ -38,12 +39,11 @@ func newRace(b *testing.B) *race {
 }
 
 // run runs a lab's only system.
-func (r *race) run(lab *Lab) *table {
+func (r *race) run(lab *Lab) *sim.Table {
 	r.files, r.written = store.Memory{}, store.Memory{}
-	t := newTable(lab, lab.entries[0], r.files, logicalLocation)
-	_, err := lab.run(r.b.Context(), []*table{t})
+	o, err := runOn(r.b.Context(), lab, r.files)
 	r.must(err)
-	return t
+	return o.Tables[0]
 }
 
 // add gives the floor the files that the lab has just been through.
@@ -114,7 +114,7 @@ func BenchmarkCompaction(b *testing.B) {
 			r := newRace(b)
 			for r.encodes = true; b.Loop(); {
 				lab := mustLab(b, ordersTable+use(system), Options{}, "phases.steady.commits=20", "phases.steady.batch=50k")
-				lab.entries[0].parts.Compactor = racedCompactor{lab.entries[0].parts.Compactor, r}
+				lab.entries[0].parts.Compactions[0].Compactor = racedCompactor{lab.entries[0].parts.Compactions[0].Compactor, r}
 				r.run(lab)
 			}
 			r.report(100*r.least.Seconds()/r.lab.Seconds(), "%-of-floor")
@@ -128,17 +128,17 @@ func BenchmarkCleanScan(b *testing.B) {
 		b.Run(system, func(b *testing.B) {
 			r := newRace(b)
 			t := r.run(mustLab(b, ordersTable+use(system), Options{}, `phases=[{ duration = "1 min", rate = 0 }]`))
-			snap := t.layout.Current()
+			snap := t.Layout.Current()
 			var files []*formats.File
 			for _, shard := range snap.Shards() {
 				files = append(files, snap.Files(shard)...)
 			}
-			for _, field := range t.lab.schema.Fields {
+			for _, field := range t.Checker.Files.Schema.Fields {
 				r.columns = append(r.columns, field.Name)
 			}
 			for b.Loop() {
 				start := time.Now()
-				r.must(t.query(b.Context(), new(ledger.Task), snap.Number, rows.Query{Columns: t.lab.schema.All()}, func([]rows.Column) {}))
+				r.must(t.Checker.Query(b.Context(), new(ledger.Task), rows.Query{Columns: t.Checker.Files.Schema.All()}, func([]rows.Column) {}))
 				r.add(time.Since(start), files)
 			}
 			r.report(r.lab.Seconds()/r.least.Seconds(), "times-floor")

@@ -33,7 +33,7 @@ func meanSelectivity(s *Stream, o *oracle.Oracle, read scenarios.Read) float64 {
 	read.Count, read.Columns = 25, []string{"id"}
 	var returned int64
 	for _, q := range s.Queries(read, 0, 0) {
-		returned += o.Expect(q).Rows
+		returned += o.Now().Expect(q).Rows
 	}
 	return float64(returned) / float64(read.Count) / float64(o.Rows())
 }

@@ -245,7 +245,7 @@ func TestAnyStreamIsAValidHistory(t *testing.T) {
 			for _, read.Kind = range []string{"scan", "point", "range", "filter"} {
 				for _, q := range s.Queries(read, 0, round) {
 					mayBeAllNull := read.Kind == "filter" && schema.Fields[filter].Nullable
-					if got := o.Expect(q).Rows; (got > 0) != (o.Rows() > 0) && !mayBeAllNull {
+					if got := o.Now().Expect(q).Rows; (got > 0) != (o.Rows() > 0) && !mayBeAllNull {
 						t.Fatalf("a %s returned %d of %d rows", read.Kind, got, o.Rows())
 					}
 					if q.Lookup && o.Rows() > 0 && q.Partition != m.partitions[q.Where.Min] {

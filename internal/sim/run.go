@@ -165,6 +165,8 @@ func (r *Run) step(n int) {
 	}
 	r.progressLock.Lock()
 	defer r.progressLock.Unlock()
-	r.done += n
-	r.Progress(r.done, r.steps)
+	for range n {
+		r.done++
+		r.Progress(r.done, r.steps)
+	}
 }

@@ -26,11 +26,11 @@ func TestDeltaOptionsAreSpeltInAnyCaseAndWithoutThePrefix(t *testing.T) {
 	if len(errs) > 0 {
 		t.Fatal(errs)
 	}
-	if want := (compact.Optimize{MinFileBytes: 1 << 20, MaxFileBytes: 2 << 20, MaxDeletedRatio: 0.05, Purge: true}); p.Compactor != want {
-		t.Errorf("OPTIMIZE is %+v, want %+v", p.Compactor, want)
+	if want := (compact.Optimize{MinFileBytes: 1 << 20, MaxFileBytes: 2 << 20, MaxDeletedRatio: 0.05, Purge: true}); p.Compactor() != want {
+		t.Errorf("OPTIMIZE is %+v, want %+v", p.Compactor(), want)
 	}
-	if want := (compact.Optimize{MinFileBytes: 1 << 19, MaxFileBytes: 1 << 20, MaxDeletedRatio: 0.05, MinSmallFiles: 3}); p.Rounds[0].Compactor != want {
-		t.Errorf("auto compaction is %+v, want %+v", p.Rounds[0].Compactor, want)
+	if want := (compact.Optimize{MinFileBytes: 1 << 19, MaxFileBytes: 1 << 20, MaxDeletedRatio: 0.05, MinSmallFiles: 3}); p.Compactions[1].Compactor != want {
+		t.Errorf("auto compaction is %+v, want %+v", p.Compactions[1].Compactor, want)
 	}
 	if *p.Retain != 7*24*time.Hour || len(p.Unmodelled) != 2 {
 		t.Errorf("retains for %v, and does not model %v", *p.Retain, p.Unmodelled)
@@ -47,7 +47,7 @@ func TestDeltaRSChangesCodecOnlyWhenNative(t *testing.T) {
 		if len(errs) > 0 {
 			t.Fatal(errs)
 		}
-		if got := [2]string{p.Encoding.Data.Options.Codec, p.Encoding.RewriteCodec}; got != want {
+		if got := [2]string{p.Encoding.Data.Options.Codec, p.Engine.Writer.RewriteCodec}; got != want {
 			t.Errorf("%s: writes and rewrites with %q, want %q", codec, got, want)
 		}
 	}

@@ -39,7 +39,7 @@ func TestPaimonTablesCarryTheirOptions(t *testing.T) {
 		if err := parts.NewLayout(layout.Config{Store: s, Schema: schema}).Commit(new(ledger.Task), layout.Commit{}); err != nil {
 			t.Fatal(err)
 		}
-		r, err := parts.Open(s, new(ledger.Task))
+		r, err := parts.Open(s)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
 	"github.com/wabench/wabench/simulator"
@@ -89,7 +88,7 @@ func (f *fake) Change(number int64) (layout.Change, error) {
 }
 
 func (f *fake) protocol() protocol {
-	return protocol{name: f.info.Format, open: func(*store.Store, *ledger.Task) (layout.Reader, error) { return f, nil }}
+	return protocol{name: f.info.Format, open: func(*store.Store) (layout.Reader, error) { return f, nil }}
 }
 
 func (f *fake) table(others ...protocol) *Table {

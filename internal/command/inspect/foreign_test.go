@@ -49,7 +49,7 @@ func TestIcebergsNewestMetadataIsFoundUnderAnyName(t *testing.T) {
 		"the hint lags":       {func(v int) string { return fmt.Sprint("v", v) }, "2", ""},
 		"nanoseconds":         {func(v int) string { return fmt.Sprint("v174081600000000000", v) }, "", ""},
 		"words":               {func(v int) string { return fmt.Sprint("v", "zyxwvutsrq"[v:]) }, "", "has no version number"},
-		"numbers start again": {func(v int) string { return fmt.Sprint("v0", v-4, "-again") }, "", "the catalog knows"},
+		"numbers start again": {func(v int) string { return fmt.Sprint("v0", max(v-last+2, 0), "-again", v) }, "", "the catalog knows"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			files := replaced(sound, "metadata/version-hint.text", []byte(c.hint))

@@ -236,8 +236,8 @@ func TestTwoFormatsInOneFolder(t *testing.T) {
 func TestReadersCannotWrite(t *testing.T) {
 	backend := store.Memory{}
 	must(t, backend.Replace("old", []byte("kept")))
-	writer := protocol{open: func(s *store.Store, task *ledger.Task) (layout.Reader, error) {
-		work := new(ledger.Work)
+	writer := protocol{open: func(s *store.Store) (layout.Reader, error) {
+		task, work := new(ledger.Task), new(ledger.Work)
 		for _, err := range []error{
 			s.Put("new", nil, ledger.Metadata, task, work), s.Replace("old", nil, ledger.Metadata, task, work), s.Remove([]string{"old"}),
 		} {

@@ -30,7 +30,7 @@ func load(t *testing.T, systems string, sets ...string) *scenarios.Scenario {
 
 func tuned(t *testing.T, s *scenarios.Scenario, metric string, maxFactor int) *Result {
 	t.Helper()
-	tuner, err := New(s, Options{Minimize: metric, Simulate: true, Budget: 14, Seeds: 3, MaxFactor: maxFactor})
+	tuner, err := New(s, Options{Minimize: metric, Simulate: true, Budget: 18, Seeds: 3, MaxFactor: maxFactor})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,6 +3,7 @@ package oracle
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"runtime"
 	"slices"
@@ -88,6 +89,8 @@ func TestAgainstAMap(t *testing.T) {
 		s := schemaOf(rapid.SampledFrom([]rows.Type{rows.BigInt, rows.String}).Draw(t, "key"), rows.Int, rows.String, rows.Double)
 		views := []View{{s.All(), -1}, {s.All(), 1}, {[]int{1, 3}, 2}, {[]int{2}, 3}}
 		o, table := New(s, views), map[any]row{}
+		var tables []map[any]row
+		oldest := 0
 		for range rapid.IntRange(1, 6).Draw(t, "batches") {
 			var list []row
 			ops := []rows.Op{}
@@ -104,18 +107,52 @@ func TestAgainstAMap(t *testing.T) {
 			if err := o.Apply(rows.Changes{Rows: project(s, s.All(), list...), Ops: ops}); err != nil || o.Rows() != int64(len(table)) {
 				t.Fatalf("%d rows, want %d; error %v", o.Rows(), len(table), err)
 			}
-			for _, v := range views {
-				lo, hi := drawRow(t, s, false), drawRow(t, s, false)
-				compareQuery(t, o, table, v.Columns, v.Filter, lo, hi)
-				compareQuery(t, o, table, v.Columns, rows.KeyColumn, lo, hi)
-				compareQuery(t, o, table, v.Columns, rows.KeyColumn, lo, lo)
+			tables = append(tables, maps.Clone(table))
+			oldest = rapid.IntRange(oldest, o.Position()).Draw(t, "oldest")
+			o.Forget(oldest)
+			for position := oldest; position < len(tables); position++ {
+				state, table := o.At(position), tables[position]
+				for _, v := range views {
+					lo, hi := drawRow(t, s, false), drawRow(t, s, false)
+					compareQuery(t, state, table, v.Columns, v.Filter, lo, hi)
+					compareQuery(t, state, table, v.Columns, rows.KeyColumn, lo, hi)
+					compareQuery(t, state, table, v.Columns, rows.KeyColumn, lo, lo)
+				}
+				compareWindow(t, o.Window(oldest, position, s.All()), tables[oldest], table)
 			}
 		}
 	})
 }
 
-func compareQuery(t *rapid.T, o *Oracle, table map[any]row, columns []int, filter int, lo, hi row) {
-	q := rows.Query{Columns: columns}
+func compareWindow(t *rapid.T, w *Window, before, after map[any]row) {
+	s, replica, changed := w.end.oracle.schema, w.Replica(), map[any]bool{}
+	for _, table := range []map[any]row{before, after} {
+		for key := range table {
+			if !slices.Equal(before[key], after[key]) {
+				changed[key] = true
+			}
+		}
+	}
+	if w.Changed() != int64(len(changed)) {
+		t.Fatalf("%d rows changed, want %d", w.Changed(), len(changed))
+	}
+	for key := range changed {
+		if replica.Check() == nil {
+			t.Fatalf("a read that lacks key %v passes", key)
+		}
+		if after[key] == nil {
+			replica.Apply(project(s, s.All(), before[key]), true)
+		} else {
+			replica.Apply(project(s, s.All(), after[key]), false)
+		}
+	}
+	if err := replica.Check(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func compareQuery(t *rapid.T, state *State, table map[any]row, columns []int, filter int, lo, hi row) {
+	o, q := state.oracle, rows.Query{Columns: columns}
 	if filter >= 0 {
 		q.Where = between(o.schema, filter, lo, hi)
 	}
@@ -125,7 +162,7 @@ func compareQuery(t *rapid.T, o *Oracle, table map[any]row, columns []int, filte
 			want.Add(project(o.schema, columns, r))
 		}
 	}
-	if got := o.Expect(q); got != want {
+	if got := state.Expect(q); got != want {
 		t.Fatalf("columns %v where column %d is from %v to %v: %v, want %v", columns, filter, lo, hi, got, want)
 	}
 }
@@ -161,7 +198,7 @@ func TestExpectRefusesUndeclaredShapes(t *testing.T) {
 					t.Errorf("panicked with %v", got)
 				}
 			}()
-			o.Expect(q)
+			o.Now().Expect(q)
 		})
 	}
 }
@@ -226,7 +263,7 @@ func TestSumIgnoresOrderAndChunks(t *testing.T) {
 	if err := o.Apply(rows.Changes{Rows: cols}); err != nil {
 		t.Fatal(err)
 	}
-	if whole, expected := sumOf(cols), o.Expect(rows.Query{Columns: s.All()}); whole.Rows != n || chunked != whole || expected != whole {
+	if whole, expected := sumOf(cols), o.Now().Expect(rows.Query{Columns: s.All()}); whole.Rows != n || chunked != whole || expected != whole {
 		t.Errorf("whole %v, in chunks %v, expected %v", whole, chunked, expected)
 	}
 }
@@ -278,7 +315,7 @@ func TestDiagnose(t *testing.T) {
 	} {
 		for _, columns := range [][]int{s.All(), {1}} {
 			q := rows.Query{Columns: columns, Where: between(s, 1, one, deleted)}
-			got := o.Diagnose(q, func(q rows.Query, emit func([]rows.Column)) error {
+			got := o.Now().Diagnose(q, func(q rows.Query, emit func([]rows.Column)) error {
 				for _, r := range c.result {
 					emit(project(s, q.Columns, r))
 				}
@@ -305,7 +342,7 @@ func TestDiagnoseWithStringKeysAndBrokenScans(t *testing.T) {
 			return nil
 		},
 	} {
-		if got := o.Diagnose(rows.Query{Columns: s.All()}, scan); got != want {
+		if got := o.Now().Diagnose(rows.Query{Columns: s.All()}, scan); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -7,6 +7,7 @@
 package avrofile
 
 import (
+	"cmp"
 	"encoding/binary"
 	"maps"
 	"slices"
@@ -26,7 +27,9 @@ const (
 type Header struct {
 	// Schema is stored as the text that it was parsed from.
 	Schema *avro.Schema
-	Codec  Codec
+	// EncodeAs, unless nil, is a schema with the same binary form that the records are given in.
+	EncodeAs *avro.Schema
+	Codec    Codec
 	// Metadata holds the writer's own keys.
 	Metadata map[string]string
 	Sync     [16]byte
@@ -58,7 +61,7 @@ func appendSized[T string | []byte](dst []byte, value T) []byte {
 
 // Append adds a record. A pointer to a struct is the fastest to encode.
 func (w *Writer) Append(record any) (err error) {
-	if w.block, err = w.header.Schema.AppendEncode(w.block, record); err != nil {
+	if w.block, err = cmp.Or(w.header.EncodeAs, w.header.Schema).AppendEncode(w.block, record); err != nil {
 		return err
 	}
 	if w.records++; len(w.block) < blockBytes {

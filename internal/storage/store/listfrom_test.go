@@ -4,7 +4,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/store"
 )
 
@@ -15,14 +14,14 @@ func TestListFromLeavesOutEarlierNames(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		var work ledger.Work
-		entries, err := store.New(backend).ListFrom("log", "2", &work)
+		s := store.New(backend)
+		entries, err := s.ListFrom("log", "2")
 		var got []string
 		for _, e := range entries {
 			got = append(got, e.Path)
 		}
-		if want := []string{"log/2.a", "log/3", "log/_x/0"}; err != nil || !slices.Equal(got, want) || work.Lists != 1 {
-			t.Errorf("%T: got %v in %d requests and error %v, want %v", backend, got, work.Lists, err, want)
+		if want := []string{"log/2.a", "log/3", "log/_x/0"}; err != nil || !slices.Equal(got, want) || s.Fetched().Lists != 1 {
+			t.Errorf("%T: got %v in %d requests and error %v, want %v", backend, got, s.Fetched().Lists, err, want)
 		}
 	}
 }

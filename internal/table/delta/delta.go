@@ -75,10 +75,11 @@ type Options struct {
 type Table struct {
 	*layout.History
 	store *store.Store
-	// statistics is [layout.Config.Describe].
-	statistics func(*formats.File) []formats.ColumnStats
-	options    Options
-	random     *rand.ChaCha8
+	// These are as in [layout.Config].
+	undescribed func(*formats.File) bool
+	statistics  func(*formats.File) []formats.ColumnStats
+	options     Options
+	random      *rand.ChaCha8
 
 	protocol protocol
 	metaData metaData
@@ -111,7 +112,7 @@ func New(config layout.Config, options Options) *Table {
 	t := &Table{
 		History: layout.NewHistory(config, nil), store: config.Store, options: options,
 		random: rand.NewChaCha8(seed), protocol: options.protocol(),
-		directory: newDirectory(), histograms: newHistograms(), statistics: config.Describe,
+		directory: newDirectory(), histograms: newHistograms(), statistics: config.Describe, undescribed: config.Undescribed,
 	}
 	t.metaData = metaData{
 		ID: t.newUUID(), SchemaString: schemaString(config.Schema.Fields),

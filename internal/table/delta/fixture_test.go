@@ -120,9 +120,9 @@ func (x *fixture) vacuum(retain time.Duration) {
 	must(x.t, x.Expire(new(ledger.Task), x.now, retain, math.MaxInt64))
 }
 
-func (x *fixture) open(task *ledger.Task) layout.Reader {
+func (x *fixture) open() layout.Reader {
 	x.t.Helper()
-	r, err := Open(store.New(x.backend), task)
+	r, err := Open(store.New(x.backend))
 	must(x.t, err)
 	return r
 }

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
@@ -44,7 +43,7 @@ func stored(files map[string]string) store.Memory {
 func TestForeignTable(t *testing.T) {
 	r, err := Open(store.New(stored(map[string]string{
 		logPath(0, commitEnding): foreignLog[0], logPath(1, commitEnding): foreignLog[1], "x/2": "", "v.bin": "", lastCheckpoint: "{",
-	})), new(ledger.Task))
+	})))
 	must(t, err)
 	equal(t, "partition columns", r.Info().PartitionBy, []string{"city", "n"})
 	s, err := r.Snapshot(1, layout.Partitions{})
@@ -87,7 +86,7 @@ func TestKindsOfCheckpoint(t *testing.T) {
 	} {
 		backend := stored(files)
 		backend[logPath(7, commitEnding)] = x.backend[logPath(7, commitEnding)]
-		r, err := Open(store.New(backend), new(ledger.Task))
+		r, err := Open(store.New(backend))
 		must(t, err)
 		s, err := r.Snapshot(8, layout.Partitions{})
 		must(t, err)
@@ -102,7 +101,7 @@ func TestKindsOfCheckpoint(t *testing.T) {
 
 func TestNoTable(t *testing.T) {
 	for _, backend := range []store.Backend{stored(map[string]string{logFolder + "/notes.txt": ""}), store.Local(t.TempDir())} {
-		if _, err := Open(store.New(backend), new(ledger.Task)); !errors.Is(err, layout.ErrNoTable) {
+		if _, err := Open(store.New(backend)); !errors.Is(err, layout.ErrNoTable) {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -110,7 +109,7 @@ func TestNoTable(t *testing.T) {
 
 // readAll asks a reader for everything.
 func readAll(backend store.Memory) error {
-	r, err := Open(store.New(backend), new(ledger.Task))
+	r, err := Open(store.New(backend))
 	if err != nil {
 		return err
 	}

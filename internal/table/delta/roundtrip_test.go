@@ -9,8 +9,9 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/storage/store/storetest"
 	"github.com/wabench/wabench/internal/table/layout"
-	"github.com/wabench/wabench/scenarios"
 )
 
 // step makes one random commit or VACUUM.
@@ -35,7 +36,9 @@ func (x *fixture) step(t *rapid.T) {
 		c.Edit = x.mark(rapid.Int64Range(1, 10).Draw(t, "deleted"), marked...)
 	}
 	c.Remove = append(c.Remove, removed...)
-	c.IsCompaction() = len(marked) == 0 && len(removed) > 0 && rapid.Bool().Draw(t, "compaction")
+	if len(marked) == 0 && len(removed) > 0 && rapid.Bool().Draw(t, "compaction") {
+		c.Operation = layout.Compaction
+	}
 	for _, partition := range rapid.SliceOfN(rapid.IntRange(0, 2), 0, 3).Draw(t, "partitions") {
 		c.Add = append(c.Add, x.data(partition))
 	}
@@ -46,10 +49,6 @@ func (x *fixture) step(t *rapid.T) {
 }
 
 func TestReaderGivesBackWhatWasCommitted(t *testing.T) {
-	env := scenarios.Environment{
-		GetLatency: time.Second, ReadBytesPerSecond: 1e3, WriteBytesPerSecond: 1,
-		DecodeBytesPerSecond: 1e4, EncodeBytesPerSecond: 1, MergeRowsPerSecond: 1,
-	}
 	rapid.Check(t, func(t *rapid.T) {
 		o := defaults(rapid.SampledFrom([]Writer{Spark, DeltaRS}).Draw(t, "writer"))
 		o.CheckpointInterval, o.IndexedColumns = rapid.IntRange(3, 6).Draw(t, "interval"), rapid.IntRange(-1, 8).Draw(t, "indexed")
@@ -65,14 +64,15 @@ func TestReaderGivesBackWhatWasCommitted(t *testing.T) {
 			}
 		}
 
-		var cold, charged ledger.Task
-		r := x.open(&cold)
+		var charged ledger.Task
+		cold := store.New(x.backend)
+		r, err := Open(cold)
+		must(t, err)
 		latest, err := r.Snapshot(r.Latest(), layout.Partitions{})
 		must(t, err)
 		x.ChargePlanning(&charged, layout.Partitions{})
 		equal(t, "latest number", latest.Number, x.Current().Number)
-		equal(t, "planning work", charged.Total(), cold.Total())
-		equal(t, "planning time", charged.Elapsed(env, 2), cold.Elapsed(env, 2))
+		equal(t, "planning work", storetest.Requests(charged.Total()), cold.Fetched())
 
 		var replayed *layout.Snapshot
 		for n := x.Oldest(); n <= r.Latest(); n++ {
@@ -80,7 +80,7 @@ func TestReaderGivesBackWhatWasCommitted(t *testing.T) {
 			// which its reader rightly reports.
 			changes := r
 			if replayed == nil {
-				changes = x.open(new(ledger.Task))
+				changes = x.open()
 			}
 			change, err := changes.Change(n)
 			must(t, err)
@@ -147,7 +147,7 @@ func TestVersionsAndChangesAddUpToTheLog(t *testing.T) {
 	for range 4 {
 		x.vacuum(time.Hour)
 	}
-	r := x.open(new(ledger.Task))
+	r := x.open()
 	versions, err := r.Versions()
 	must(t, err)
 	var causes []layout.Cause

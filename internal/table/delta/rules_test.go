@@ -155,7 +155,7 @@ func TestLogCleanUpKeepsACheckpointToStartFrom(t *testing.T) {
 	equal(t, "oldest", x.Oldest(), 21)
 	entries, _ := x.backend.List(logFolder)
 	equal(t, "first file", entries[0].Path, logPath(20, checkpointEnding))
-	r := x.open(new(ledger.Task))
+	r := x.open()
 	equal(t, "complete", r.Info().Complete, false)
 	versions, err := r.Versions()
 	must(t, err)

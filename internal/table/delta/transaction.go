@@ -99,7 +99,7 @@ func (t *Table) stage(tx *transaction) (err error) {
 func (t *Table) addData(tx *transaction, f *formats.File) {
 	f.Target, f.Offset, f.ContainerBytes, f.Tombstones, f.MinSeq, f.MaxSeq, f.FirstRowID = 0, 0, 0, 0, 0, 0, 0
 	added := &liveFile{file: f, modifiedMillis: millis(tx.at), dataChange: tx.ingest}
-	if f.Columns == nil {
+	if t.undescribed(f) {
 		f.MinKey, f.MaxKey = t.keyBounds(f)
 	} else {
 		added.spelled = t.spellWith(added, t.options.collect(t.schema, f))
@@ -180,7 +180,7 @@ func (t *Table) spellWith(f *liveFile, stats statistics) *spelledFile {
 
 func (t *Table) newAction(f, vector *formats.File) *fileAction {
 	name := f.Path
-	if f.Columns == nil {
+	if t.undescribed(f) {
 		name = t.randomName(f)
 	}
 	a := &fileAction{Path: escapePath(name), PartitionValues: map[string]string{}, Size: f.SizeBytes}

@@ -44,9 +44,9 @@ func (w writer) clean(files []*formats.File, earliest *instant) error {
 		return object{
 			"earliestInstantToRetain":      object{"timestamp": plane.Instant(earliest.begin), "action": earliest.action, "state": "COMPLETED"},
 			"lastCompletedCommitTimestamp": last, "policy": cleanPolicy, "version": int32(2),
-			"filePathsToBeDeletedPerPartition": w.byPartition(files, func(f *formats.File) any {
+			"filePathsToBeDeletedPerPartition": entries(w.byPartition(files, func(f *formats.File) any {
 				return object{"filePath": w.Location + "/" + f.Path, "isBootstrapBaseFile": false}
-			}),
+			})),
 		}
 	}}
 	done := draft{cleanSchema, files, func(files []*formats.File) object {
@@ -56,7 +56,7 @@ func (w writer) clean(files []*formats.File, earliest *instant) error {
 		}
 		return object{
 			"startCleanTime": plane.Instant(i.begin), "timeTakenInMillis": int64(0), "totalFilesDeleted": int32(len(files)), "version": int32(2),
-			"earliestCommitToRetain": plane.Instant(earliest.begin), "lastCompletedCommitTimestamp": last, "partitionMetadata": partitions,
+			"earliestCommitToRetain": plane.Instant(earliest.begin), "lastCompletedCommitTimestamp": last, "partitionMetadata": entries(partitions),
 		}
 	}}
 	if err := w.write(i, cleanAction, [3]draft{plan, {}, done}); err != nil {

@@ -97,7 +97,7 @@ func (w writer) commit(i *instant, c layout.Commit, replaced map[formats.Shard][
 			i.action, pending = deltaAction, deltaAction
 		}
 		drafts[1] = draft{commitSchema, c.Add, func(files []*formats.File) object {
-			return object{"partitionToWriteStats": w.byPartition(files, emptyStat), "operationType": operation}
+			return object{"partitionToWriteStats": entries(w.byPartition(files, emptyStat)), "operationType": operation}
 		}}
 	}
 	drafts[2] = draft{commitSchema, c.Add, func(files []*formats.File) object {
@@ -110,7 +110,7 @@ func (w writer) commit(i *instant, c layout.Commit, replaced map[formats.Shard][
 				first["numDeletes"] = merged.Deleted
 			}
 		}
-		return object{"partitionToWriteStats": stats, "compacted": c.IsCompaction(), "extraMetadata": extra, "operationType": operation}
+		return object{"partitionToWriteStats": entries(stats), "compacted": c.IsCompaction(), "extraMetadata": entries(extra), "operationType": operation}
 	}}
 	return w.write(i, pending, drafts)
 }
@@ -182,11 +182,11 @@ func (t *Table) plan(files []*formats.File, replaced map[formats.Shard][]*format
 		operations = append(operations, object{
 			"baseInstantTime": plane.Instant(base.MaxSeq), "deltaFilePaths": logs, "dataFilePath": path.Base(base.Path),
 			"fileId": fileID(f.Shard), "partitionPath": t.partitionFolder(f.Shard.Partition),
-			"metrics": map[string]float64{
+			"metrics": entries(map[string]float64{
 				"TOTAL_LOG_FILES": float64(len(logs)), "TOTAL_LOG_FILES_SIZE": logBytes,
 				"TOTAL_IO_READ_MB": readMB, "TOTAL_IO_WRITE_MB": writeMB, "TOTAL_IO_MB": readMB + writeMB,
-			},
+			}),
 		})
 	}
-	return object{"operations": operations, "extraMetadata": engineFacts, "version": int32(2), "missingSchedulePartitions": []string{}}
+	return object{"operations": operations, "extraMetadata": entries(engineFacts), "version": int32(2), "missingSchedulePartitions": []string{}}
 }

@@ -2,6 +2,8 @@ package hudi
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/twmb/avro"
@@ -56,16 +58,37 @@ func optional(names, of string) string {
 }
 
 func arrayOf(items string) string { return `{"type":"array","items":` + items + `}` }
-func mapOf(values string) string {
-	return `{"type":"map","values":` + values + `,"avro.java.string":"String"}`
+
+const mapStart, mapEnd = `{"type":"map","values":`, `,"avro.java.string":"String"}`
+
+func mapOf(values string) string { return mapStart + values + mapEnd }
+
+// entries is a map to write. The Avro library would write a Go map in no fixed order, and an archive
+// of such files would then compress to another size in each run.
+func entries[T any](m map[string]T) []object {
+	list := make([]object, 0, len(m))
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		list = append(list, object{"key": key, "value": m[key]})
+	}
+	return list
 }
 
 func record(name string, fields ...string) string {
 	return fmt.Sprintf(`{"type":"record","name":%q,"fields":[%s]}`, name, strings.Join(fields, ","))
 }
 
-func topRecord(name string, fields ...string) *avro.Schema {
-	return avro.MustParse(strings.Replace(record(name, fields...), `"fields"`, `"namespace":"org.apache.hudi.avro.model","fields"`, 1))
+// fileSchema is the schema that a file declares, and one with an array of [entries] for each map.
+// Avro encodes the two alike.
+type fileSchema struct{ declared, ordered *avro.Schema }
+
+func topRecord(name string, fields ...string) *fileSchema {
+	declared := strings.Replace(record(name, fields...), `"fields"`, `"namespace":"org.apache.hudi.avro.model","fields"`, 1)
+	ordered := strings.NewReplacer(text, `"string"`, mapEnd, `}]}}`).Replace(declared)
+	for i := 0; strings.Contains(ordered, mapStart); i++ {
+		entry := fmt.Sprintf(`{"type":"array","items":{"type":"record","name":"Entry%d","fields":[{"name":"key","type":"string"},{"name":"value","type":`, i)
+		ordered = strings.Replace(ordered, mapStart, entry, 1)
+	}
+	return &fileSchema{avro.MustParse(declared), avro.MustParse(ordered)}
 }
 
 const versionField = `{"name":"version","type":["int","null"],"default":1}`

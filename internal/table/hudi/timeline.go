@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/twmb/avro"
-
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/plane"
 	"github.com/wabench/wabench/internal/storage/avrofile"
@@ -38,14 +36,16 @@ func (s stored) read() ledger.Work { return ledger.Fetch(s.sizeBytes, s.sizeByte
 // draft is a file of the timeline with one record, which has an entry for each of some files. The
 // zero value is an empty file.
 type draft struct {
-	schema *avro.Schema
+	schema *fileSchema
 	files  []*formats.File
 	record func(files []*formats.File) object
 }
 
 func (d draft) encode(files []*formats.File) ([]byte, error) {
 	written, err := avrofile.Draft{
-		Header:  func() avrofile.Header { return avrofile.Header{Schema: d.schema, Codec: avrofile.Null} },
+		Header: func() avrofile.Header {
+			return avrofile.Header{Schema: d.schema.declared, EncodeAs: d.schema.ordered, Codec: avrofile.Null}
+		},
 		Records: 1, Record: func(int) any { return d.record(files) },
 	}.Encode()
 	return written.Data, err

@@ -131,7 +131,7 @@ func (p *producer) newEntries(c layout.Commit) (data, deletes []entry) {
 				e.targetPath = inEdit.get(f.Target).Path
 			}
 		}
-		if f.Columns != nil {
+		if !p.config.Undescribed(f) {
 			p.keepStats(f, e.targetPath)
 		}
 		if f.Kind == formats.Vector || f.Kind == formats.PositionDeletes {

@@ -124,7 +124,7 @@ func (l *lab) try(c layout.Commit) (*ledger.Task, error) {
 
 func (l *lab) edit(add, remove []*formats.File, compaction bool) *ledger.Task {
 	l.t.Helper()
-	task, err := l.try(layout.Commit{Edit: formats.Edit{Add: add, Remove: remove}, Compaction: compaction})
+	task, err := l.try(layout.Commit{Edit: formats.Edit{Add: add, Remove: remove}, Operation: operationOf(compaction)})
 	must(l.t, err)
 	return task
 }
@@ -133,7 +133,7 @@ func (l *lab) add(f ...*formats.File) { l.edit(f, nil, false) }
 
 func (l *lab) open() layout.Reader {
 	l.t.Helper()
-	r, err := Open(store.New(l.memory), new(ledger.Task))
+	r, err := Open(store.New(l.memory))
 	must(l.t, err)
 	return r
 }
@@ -191,4 +191,11 @@ func contents(s *layout.Snapshot) map[string]described {
 		byPath[f.Path] = d
 	}
 	return byPath
+}
+
+func operationOf(compaction bool) layout.Operation {
+	if compaction {
+		return layout.Compaction
+	}
+	return layout.Upsert
 }

@@ -129,7 +129,7 @@ func (p *producer) entryRecord(e entry) *entryRecord {
 	if e.status == deleted {
 		snapshotID = p.id
 	}
-	if f.Columns == nil && f.Kind != formats.Vector {
+	if p.config.Undescribed(f) && f.Kind != formats.Vector {
 		f = new(*f)
 		f.Columns = p.config.Describe(e.file)
 		p.keepStats(f, e.targetPath)

@@ -12,14 +12,13 @@ import (
 	"testing"
 
 	"github.com/wabench/wabench/internal/storage/avrofile"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
 )
 
 // readAll asks a reader all that inspecting a table does.
 func readAll(memory store.Memory) error {
-	r, err := Open(store.New(memory), new(ledger.Task))
+	r, err := Open(store.New(memory))
 	if err != nil {
 		return err
 	}

@@ -13,9 +13,9 @@ import (
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/storage/store/storetest"
 	"github.com/wabench/wabench/internal/table/layout"
 	"github.com/wabench/wabench/internal/workload/timeline"
-	"github.com/wabench/wabench/scenarios"
 )
 
 func randomEdit(t *rapid.T, l *lab) (add, remove []*formats.File) {
@@ -100,18 +100,14 @@ func TestReaderGivesBackWhatWasCommitted(t *testing.T) {
 }
 
 func checkPlanning(t failer, l *lab, only layout.Partitions) {
-	var read, charged ledger.Task
-	r, err := Open(store.New(l.memory), &read)
+	var charged ledger.Task
+	cold := store.New(l.memory)
+	r, err := Open(cold)
 	must(t, err)
 	s, err := r.Snapshot(r.Latest(), only)
 	must(t, err)
 	l.ChargePlanning(&charged, only)
-	equal(t, "planning", charged.Total(), read.Total())
-	env := scenarios.Environment{
-		GetLatency: time.Millisecond, ReadBytesPerSecond: 1e6, WriteBytesPerSecond: 1e6,
-		DecodeBytesPerSecond: 1e6, EncodeBytesPerSecond: 1e6, MergeRowsPerSecond: 1e6,
-	}
-	equal(t, "planning time", charged.Elapsed(env, 2), read.Elapsed(env, 2))
+	equal(t, "planning", storetest.Requests(charged.Total()), cold.Fetched())
 
 	want := contents(l.Current())
 	maps.DeleteFunc(want, func(_ string, d described) bool {

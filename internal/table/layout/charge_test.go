@@ -6,6 +6,7 @@ import (
 
 	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/storage/store/storetest"
 )
 
 func TestChargesAreThoseOfAFollowingReader(t *testing.T) {
@@ -22,20 +23,21 @@ func TestChargesAreThoseOfAFollowingReader(t *testing.T) {
 			for range 35 {
 				d.step()
 			}
-			var charged, spent ledger.Task
+			var charged ledger.Task
 			d.ChargeOpening(&charged)
-			reader, err := sys.open(store.New(d.backend), &spent)
+			cold := store.New(d.backend)
+			reader, err := sys.open(cold)
 			d.must(err)
-			if charged.Total() != spent.Total() {
-				t.Errorf("opening is charged %+v, and takes %+v", charged.Total(), spent.Total())
+			if storetest.Requests(charged.Total()) != cold.Fetched() {
+				t.Errorf("opening is charged %+v, and takes %+v", charged.Total(), cold.Fetched())
 			}
 			// The first change also finds the reader's place, and opening has read some of the last.
 			for i, number := range numbers[:25] {
-				want := spent.Total()
-				want.Add(charges[i])
+				want := cold.Fetched()
+				want.Add(storetest.Requests(charges[i]))
 				_, err := reader.Change(number)
-				if d.must(err); i > 0 && spent.Total() != want {
-					t.Errorf("up to snapshot %d, charged %+v, and took %+v", number, want, spent.Total())
+				if d.must(err); i > 0 && cold.Fetched() != want {
+					t.Errorf("up to snapshot %d, charged %+v, and took %+v", number, want, cold.Fetched())
 				}
 			}
 		})

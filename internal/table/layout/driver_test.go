@@ -149,11 +149,8 @@ func (d *driver) put(kind formats.Kind, shard formats.Shard, sizeBytes int64) st
 		d.name.PartitionFolder = "day=" + strconv.Itoa(shard.Partition)
 	}
 	path := d.path(d.name)
-	if d.name.Count++; d.store.HoldsFiles() {
-		d.must(d.store.Put(path, zeros[:sizeBytes], storedAs[kind], d.task, new(ledger.Work)))
-	} else {
-		d.store.Count(sizeBytes, storedAs[kind], d.task, new(ledger.Work))
-	}
+	d.name.Count++
+	d.must(d.store.PutSized(path, zeros[:sizeBytes], sizeBytes, storedAs[kind], d.task, new(ledger.Work)))
 	return path
 }
 
@@ -170,7 +167,7 @@ func (d *driver) file(kind formats.Kind, shard formats.Shard, rowCount int64) *f
 	if d.levels {
 		f.MinSeq, f.MaxSeq = int64(d.commits)*1000, int64(d.commits)*1000+rowCount
 	}
-	if f.Path = d.put(kind, shard, f.SizeBytes); d.store.HoldsFiles() {
+	if f.Path = d.put(kind, shard, f.SizeBytes); d.backend != nil {
 		f.Columns = d.describe(f)
 	}
 	return f
@@ -191,7 +188,7 @@ func (d *driver) book(run func() error) {
 func (d *driver) commit(edit formats.Edit, compaction bool) {
 	d.edits, d.changes = d.edits+1, d.changes+len(edit.Add)+len(edit.Remove)
 	d.book(func() error {
-		return d.Commit(d.task, layout.Commit{Edit: edit, Base: d.Current(), Compaction: compaction, Time: d.now()})
+		return d.Commit(d.task, layout.Commit{Edit: edit, Base: d.Current(), Operation: operationOf(compaction), Time: d.now()})
 	})
 }
 
@@ -317,4 +314,11 @@ func (d *driver) mergeRuns(shard formats.Shard) {
 	merged := d.file(formats.Data, shard, 500)
 	merged.Level, edit.Add = 1, append(edit.Add, merged)
 	d.commit(edit, true)
+}
+
+func operationOf(compaction bool) layout.Operation {
+	if compaction {
+		return layout.Compaction
+	}
+	return layout.Upsert
 }

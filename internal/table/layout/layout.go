@@ -60,6 +60,9 @@ type Config struct {
 	Borrows bool
 }
 
+// Undescribed reports whether a descriptor's statistics have yet to be worked out.
+func (c Config) Undescribed(f *formats.File) bool { return f.Columns == nil && c.Describe != nil }
+
 // Layout is one table under one protocol. It keeps the table's state in memory, writes what the
 // protocol's own writer would write, and charges tasks for what that writer would read.
 type Layout interface {

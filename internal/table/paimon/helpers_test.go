@@ -102,7 +102,11 @@ func (x *fixture) newFile(partition, bucket int) *formats.File {
 func (x *fixture) commit(edit formats.Edit) *ledger.Task {
 	x.t.Helper()
 	task := new(ledger.Task)
-	check(x.t, x.Commit(task, layout.Commit{Edit: edit, Base: x.Current(), Compaction: len(edit.Remove) > 0, Time: x.now}))
+	c := layout.Commit{Edit: edit, Base: x.Current(), Time: x.now}
+	if len(edit.Remove) > 0 {
+		c.Operation = layout.Compaction
+	}
+	check(x.t, x.Commit(task, c))
 	return task
 }
 
@@ -125,7 +129,7 @@ func (x *fixture) expire(retain time.Duration, pinned int64) *ledger.Task {
 
 func open(t tester, backend store.Backend) *reader {
 	t.Helper()
-	r, err := Open(store.New(backend), new(ledger.Task))
+	r, err := Open(store.New(backend))
 	check(t, err)
 	return r.(*reader)
 }
@@ -162,7 +166,7 @@ func movedTo(f *formats.File, level int) *formats.File {
 
 // readAll asks a reader for all that it can tell.
 func readAll(backend store.Backend) error {
-	r, err := Open(store.New(backend), new(ledger.Task))
+	r, err := Open(store.New(backend))
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/storage/avrofile"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/table/layout"
@@ -83,7 +82,7 @@ func newEntry(name string, partition []byte) entryRecord {
 const appendSchema = `{"version":3,"fields":[{"id":0,"name":"n","type":"INT"}]}`
 
 func TestOpenWithoutSnapshots(t *testing.T) {
-	if _, err := Open(store.New(store.Memory{}), new(ledger.Task)); !errors.Is(err, layout.ErrNoTable) {
+	if _, err := Open(store.New(store.Memory{})); !errors.Is(err, layout.ErrNoTable) {
 		t.Errorf("an empty store gives %v", err)
 	}
 	r := open(t, newForeign(t, appendSchema).backend)

@@ -13,6 +13,7 @@ import (
 	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/storage/store/storetest"
 	"github.com/wabench/wabench/internal/table/layout"
 	"github.com/wabench/wabench/internal/workload/timeline"
 )
@@ -164,14 +165,14 @@ func checkOnlyReferencedFilesRemain(t tester, x *fixture) {
 }
 
 func checkPlanning(t tester, x *fixture, only layout.Partitions) {
-	var charged, spent ledger.Task
+	var charged ledger.Task
 	x.ChargePlanning(&charged, only)
-	r, err := Open(store.New(x.backend), &spent)
+	cold := store.New(x.backend)
+	r, err := Open(cold)
 	check(t, err)
 	snapshot, err := r.Snapshot(r.Latest(), only)
 	check(t, err)
-	equal(t, "planning work", charged.Total(), spent.Total())
-	equal(t, "planning pieces", charged, spent)
+	equal(t, "planning work", storetest.Requests(charged.Total()), cold.Fetched())
 	elsewhere := func(f formats.File) bool { return only.One && f.Shard.Partition != only.Partition }
 	equal(t, "the partition's files", append([]formats.File{}, contents(snapshot)...),
 		append([]formats.File{}, slices.DeleteFunc(contents(x.Current()), elsewhere)...))

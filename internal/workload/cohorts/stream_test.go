@@ -38,7 +38,7 @@ func TestCountsFollowRealRows(t *testing.T) {
 			var gotOld, wantOld float64
 			everChanged, inserted := map[int64]bool{}, orders.Rows
 			for _, c := range timeline.New(phases, 1).Commits {
-				b, _ := counted.Next([]timeline.Commit{c})
+				b, _ := counted.Next(c)
 				if b.Len() != 1000 {
 					t.Fatalf("a batch has %+v", b.Counts)
 				}
@@ -67,7 +67,7 @@ func TestPartsAddUpToTheBatch(t *testing.T) {
 		s := New(table, phases, 1)
 		s.Load()
 		for _, c := range timeline.New(phases, 1).Commits {
-			b, _ := s.Next([]timeline.Commit{c})
+			b, _ := s.Next(c)
 			left := b.Counts
 			for _, partition := range b.Partitions() {
 				for _, part := range partition.Buckets(8) {
