@@ -10,7 +10,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 FUZZTIME ?= 1m
 BENCH ?= .
 
-.PHONY: build dist smoke example test race fuzz extremes lint gate baselines agreement fidelity browser interop engines bench
+.PHONY: build dist smoke example test slow race fuzz extremes lint gate baselines agreement fidelity browser interop engines bench
 
 build:
 	CGO_ENABLED=0 go build -o bin/wabench ./cmd/wabench
@@ -36,6 +36,9 @@ example:
 test:
 	go test -timeout 1h ./...
 
+slow:
+	WABENCH_SLOW=1 go test -timeout 1h -run '^TestSlow' ./simulator ./internal/command/fit ./test/agreement ./test/fidelity
+
 # The tests in which goroutines share something. The detector needs a C compiler, and leaves the codecs' loops alone.
 race:
 	go test -race -gcflags='github.com/klauspost/...=-race=false' -timeout 1h \
@@ -52,9 +55,9 @@ fuzz:
 		done; \
 	done
 
-# Tries each extreme value of each key and option alone, where `make test` tries many at once.
+# Tries each extreme value of each key and option alone, where `make slow` tries many at once.
 extremes:
-	go test ./simulator -count=1 -timeout 2h -run 'Extreme|EmptyTables|ShortestRun' -extremes
+	WABENCH_SLOW=1 go test ./simulator -count=1 -timeout 2h -run 'Extreme|EmptyTables|ShortestRun' -extremes
 
 lint: $(GOLANGCI_LINT) $(ACTIONLINT)
 	@files=$$(gofmt -l */) && [ -z "$$files" ] || { echo "gofmt would change: $$files"; exit 1; }
@@ -65,28 +68,28 @@ lint: $(GOLANGCI_LINT) $(ACTIONLINT)
 	cd examples/strategy && ../../$(GOLANGCI_LINT) run ./...
 	$(ACTIONLINT) docs/github-actions.yml
 
-# Both run what test/baselines/list.txt lists: see docs/gate.md.
+# Both run what test/baselines/list.txt lists: see docs/testing.md.
 gate: build
 	test/baselines/run check
 
 baselines: build
 	test/baselines/run write
 
-# Takes up to two hours on two cores, and rewrites the tables of docs/fidelity.md.
+# Takes up to two hours on two cores, and rewrites test/agreement/results.
 agreement:
 	go test ./test/agreement -count=1 -timeout 4h -run WholeTable -whole
 
 # Needs Python and a JDK, and takes about three hours on two cores. It records the real engines anew,
-# and rewrites the tables of docs/fidelity.md.
+# and rewrites test/fidelity/results.
 fidelity:
 	go test ./test/fidelity -count=1 -timeout 8h -run Record$$ -record
 	go test ./test/fidelity -count=1 -timeout 1h -run Tables -write
 
-# Needs Chromium: see docs/report.md. Go's test cache cannot see the programs that this starts.
+# Needs Chromium: see docs/testing.md. Go's test cache cannot see the programs that this starts.
 browser:
 	cd reports/browser && go test -count=1 ./...
 
-# Needs Python, a JDK, and SeaweedFS or micromamba: see docs/interop.md.
+# Needs Python, a JDK, and SeaweedFS or micromamba: see docs/testing.md.
 interop:
 	test/interop/run
 

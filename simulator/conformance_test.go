@@ -18,14 +18,43 @@ import (
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/storage/store"
 	"github.com/wabench/wabench/internal/systems"
+	"github.com/wabench/wabench/test/slow"
 )
 
 // TestConformance runs random scenarios on every system. A run fails by itself if any read
 // returns a wrong row. For other cases, or more, pass -rapid.seed or -rapid.checks.
 func TestConformance(t *testing.T) {
-	usual := defaultFlag(t, "rapid.seed", "1")
-	usual = defaultFlag(t, "rapid.checks", "60") && usual && !testing.Short()
+	defaultFlag(t, "rapid.seed", "2")
+	defaultFlag(t, "rapid.checks", "10")
+	conform(t)
+}
 
+// The suite proves little unless its cases reach the hard paths.
+func TestSlowConformance(t *testing.T) {
+	slow.Only(t)
+	usual := defaultFlag(t, "rapid.seed", "1")
+	usual = defaultFlag(t, "rapid.checks", "60") && usual
+	seen := conform(t)
+	if t.Failed() || !usual {
+		return
+	}
+	wanted := []string{"conflict", "stall", "several row groups"}
+	for _, s := range systems.All {
+		for _, event := range []string{"compaction", "lag", "several files", "expiry", "every row deleted"} {
+			if s.Name != "hudi-cow" || event != "compaction" {
+				wanted = append(wanted, s.Name+": "+event)
+			}
+		}
+	}
+	for _, event := range wanted {
+		if seen[event] < 3 {
+			t.Errorf("only %d runs had %q", seen[event], event)
+		}
+	}
+}
+
+// conform counts the runs that took each hard path.
+func conform(t *testing.T) map[string]int {
 	seen := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		text := drawScenario(t, false)
@@ -50,23 +79,7 @@ func TestConformance(t *testing.T) {
 			}
 		}
 	})
-	if t.Failed() || !usual {
-		return
-	}
-	// The suite proves little unless its cases reach the hard paths.
-	wanted := []string{"conflict", "stall", "several row groups"}
-	for _, s := range systems.All {
-		for _, event := range []string{"compaction", "lag", "several files", "expiry", "every row deleted"} {
-			if s.Name != "hudi-cow" || event != "compaction" {
-				wanted = append(wanted, s.Name+": "+event)
-			}
-		}
-	}
-	for _, event := range wanted {
-		if t.Logf("%s: %d runs", event, seen[event]); seen[event] < 3 {
-			t.Errorf("only %d runs had %q", seen[event], event)
-		}
-	}
+	return seen
 }
 
 // defaultFlag sets a flag for one test unless the user has, and reports whether it did.

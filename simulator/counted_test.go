@@ -13,6 +13,7 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/sim"
+	"github.com/wabench/wabench/test/slow"
 )
 
 func onCounts(t failer, text string, sets ...string) (*Result, []*sim.Table) {
@@ -28,8 +29,19 @@ func onCounts(t failer, text string, sets ...string) (*Result, []*sim.Table) {
 
 // With no rows to check, these are what shows a simulation that has gone wrong.
 func TestSimulatedTablesKeepTheirInvariants(t *testing.T) {
+	defaultFlag(t, "rapid.seed", "2")
+	defaultFlag(t, "rapid.checks", "5")
+	keepInvariants(t)
+}
+
+func TestSlowSimulatedTablesKeepTheirInvariants(t *testing.T) {
+	slow.Only(t)
 	defaultFlag(t, "rapid.seed", "1")
 	defaultFlag(t, "rapid.checks", "30")
+	keepInvariants(t)
+}
+
+func keepInvariants(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := drawScenario(t, true)
 		result, tables := onCounts(t, text)
@@ -98,7 +110,8 @@ kind = "incremental"
 compact_every = "10 min"
 `
 
-func TestSimulationRepeatsOnAnyNumberOfThreads(t *testing.T) {
+func TestSlowSimulationRepeatsOnAnyNumberOfThreads(t *testing.T) {
+	slow.Only(t)
 	first, _ := onCounts(t, terabytes+useAll())
 	other, _ := onCounts(t, terabytes+useAll(), "seed=2")
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))

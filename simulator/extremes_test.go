@@ -21,6 +21,7 @@ import (
 	"github.com/wabench/wabench/reports"
 	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
+	"github.com/wabench/wabench/test/slow"
 )
 
 var everyExtreme = flag.Bool("extremes", false, "also run each extreme value alone, and draw the charts of many together")
@@ -224,7 +225,8 @@ func numericPaths(path string, value any) (paths []string) {
 	return paths
 }
 
-func TestExtremeKeys(t *testing.T) {
+func TestSlowExtremeKeys(t *testing.T) {
+	slow.Only(t)
 	files, err := filepath.Glob("../scenarios/testdata/v*/*.toml")
 	if err != nil || len(files) == 0 {
 		t.Fatal("no scenarios: ", err)
@@ -269,7 +271,8 @@ reads = [{ kind = "scan", every = "1 h" }]
 maintenance = { compact_every = "3 min", expire_every = "3 min", retain = "1 min" }
 `
 
-func TestExtremeOptions(t *testing.T) {
+func TestSlowExtremeOptions(t *testing.T) {
+	slow.Only(t)
 	for _, system := range systems.All {
 		t.Run(system.Name, func(t *testing.T) {
 			c := trial{file: "churn.toml", text: fmt.Appendf(nil, "%ssystems = [{ use = %q }]", churn, system.Name)}

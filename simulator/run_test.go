@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -90,6 +91,18 @@ func TestCountsDoNotDependOnThreads(t *testing.T) {
 	for i, two := range untimed(t, mustRun(t, Options{})) {
 		if one[i] != two {
 			t.Errorf("with one thread:\n%s\nwith two:\n%s", one[i], two)
+		}
+	}
+}
+
+// Hudi's metadata is made of maps, and its archive compresses it.
+func TestHudisFilesRepeatByteForByte(t *testing.T) {
+	const text = "reads = []\ntable = { rows = 100, partitions = 3 }\nphases = [{ commits = 6, batch = 20 }]\n"
+	system := use("hudi-mor", "hoodie.index.bloom.num_entries = 10", "hoodie.clean.commits.retained = 1")
+	first, second := simulate(t, text+system).backends[0], simulate(t, text+system).backends[0]
+	for path, file := range first {
+		if second[path] == nil || !bytes.Equal(file.Bytes(), second[path].Bytes()) {
+			t.Errorf("%s differs", path)
 		}
 	}
 }

@@ -3,7 +3,7 @@
 //
 // Everything follows from the seed, whatever the machine or the number of threads. Rows are not
 // stored. Their values are hashed from the row's number and the time of its last change, so a table
-// takes about 10 bytes of memory a row. docs/workloads.md gives the distributions.
+// takes about 10 bytes of memory a row. docs/scenario.md gives the distributions.
 package workloads
 
 import (

@@ -3,15 +3,23 @@ package agreement
 import (
 	"flag"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/wabench/wabench/internal/stats/spread"
 	"github.com/wabench/wabench/scenarios"
+	"github.com/wabench/wabench/test/slow"
 )
 
-var whole = flag.Bool("whole", false, "compare on every scenario, and rewrite the tables of docs/fidelity.md")
+var whole = flag.Bool("whole", false, "compare on every scenario, and rewrite the tables in results")
 
 var headline = []string{"write_amp", "read_amp", "space_amp_mean"}
+
+// spending is what the time and the money of a simulation follow from, and those themselves.
+var spending = []string{
+	"puts", "gets", "bytes_read_ingest", "bytes_read_compaction", "commit_p95_s", "cost_month_usd",
+	"scan_requests", "scan_bytes", "scan_est_ms", "point_requests", "point_est_ms", "incremental_requests", "incremental_bytes", "incremental_est_ms",
+}
 
 // A simulation aims to be near in nine scenarios of ten, and never far.
 const near, far = 0.10, 0.25
@@ -38,10 +46,11 @@ func (o outcome) gap(label, metric string) (gap, noise float64, ok bool) {
 }
 
 // small returns a trial of a few seconds, with one system of each strategy and one of each layout.
-func small(t *testing.T, table, phase string) trial {
+func small(t *testing.T, table, phase string, sets ...string) trial {
 	s, err := scenarios.Parse("small.toml", []byte("[table]\nrows = 5000\nfile_size = \"48 KB\"\n"+table+
 		"\n[[phases]]\ncommits = 12\n"+phase+"\n[[reads]]\nkind = \"scan\"\nevery = \"5 min\"\n"+
-		"[maintenance]\ncompact_every = \"7 min\"\n[environment]\nwriters = 1\n"+entry("hudi-mor")))
+		"[[reads]]\nkind = \"point\"\nevery = \"5 min\"\n[[reads]]\nkind = \"incremental\"\nevery = \"5 min\"\n"+
+		"[maintenance]\ncompact_every = \"7 min\"\n[environment]\nwriters = 1\n"+entry("hudi-mor")), sets...)
 	if err == nil {
 		s, err = s.Select([]string{"paimon", "lsm-leveled", "iceberg-cow", "iceberg-mor", "iceberg-eq", "delta-dv", "paimon-dv", "hudi-mor", "ducklake", "fluss"})
 	}
@@ -51,11 +60,20 @@ func small(t *testing.T, table, phase string) trial {
 	return trial{Scenario: s}
 }
 
-func TestSimulationIsNearOnAFewScenarios(t *testing.T) {
+const recent = `batch = 200
+	mix = { insert = 20, update = 75, delete = 5 }
+	locality = { kind = "recent", window = "10%" }`
+
+func TestSimulationIsNearARun(t *testing.T) { small(t, "", recent).wantWithin(t, near) }
+
+func TestSlowSimulationIsNearWithJoinedBatches(t *testing.T) {
+	slow.Only(t)
+	small(t, "partitions = 2", recent, "phases.0.commits=36", "systems.*.commit_every=3min").wantWithin(t, near)
+}
+
+func TestSlowSimulationIsNearOnOtherKeys(t *testing.T) {
+	slow.Only(t)
 	for name, keys := range map[string][2]string{
-		"recent": {"", `batch = 200
-			mix = { insert = 20, update = 75, delete = 5 }
-			locality = { kind = "recent", window = "10%" }`},
 		"zipf": {`keys = "uuid"`, `batch = 300
 			locality = { kind = "zipf", s = 1.1 }`},
 		// Compaction joins sorted files with ones in arrival order, and keys are much of a row.
@@ -73,18 +91,35 @@ func TestSimulationIsNearOnAFewScenarios(t *testing.T) {
 }
 
 // The row is in the same file, and at the same key, in every commit.
-func TestASingleHotRowStaysInItsPlace(t *testing.T) {
+func TestSlowASingleHotRowStaysInItsPlace(t *testing.T) {
+	slow.Only(t)
 	small(t, `keys = "uuid"`, `batch = 40
 		mix = { update = 1 }
 		locality = { kind = "hot", keys = 1, share = "100%" }`).wantWithin(t, far)
 }
 
+// published holds the misses that docs/fidelity.md explains, each with the gap that it may not pass.
+var published = map[string]float64{
+	"TestSlowSimulationIsNearWithJoinedBatches fluss write_amp":                0.18,
+	"TestSlowSimulationIsNearWithJoinedBatches fluss bytes_read_compaction":    0.18,
+	"TestSlowSimulationIsNearOnOtherKeys/purge ducklake bytes_read_compaction": 0.45,
+	"TestSlowSimulationIsNearOnOtherKeys/purge delta-dv incremental_bytes":     0.24,
+	"TestSlowSimulationIsNearOnOtherKeys/zipf fluss incremental_bytes":         0.18,
+	"TestSlowASingleHotRowStaysInItsPlace paimon-dv bytes_read_compaction":     0.5,
+}
+
+// wantWithin allows what is spent to differ by as much more as the seeds alone can give.
 func (tr trial) wantWithin(t *testing.T, most float64) {
 	o := tr.compare(t)
 	for label := range o.real {
-		for _, metric := range headline {
-			if gap, _, ok := o.gap(label, metric); !ok || math.Abs(gap) > most {
-				t.Errorf("%s: %s is %v simulated, and %v on real rows", label, metric, o.simulated[label][metric], o.real[label][metric])
+		for _, metric := range slices.Concat(headline, spending) {
+			real, simulated := o.real[label][metric], o.simulated[label][metric]
+			gap, noise, ok := o.gap(label, metric)
+			if !slices.Contains(spending, metric) {
+				noise = 0
+			}
+			if ok && math.Abs(gap) > max(most+noise, published[t.Name()+" "+label+" "+metric]) || !ok && (len(real) == 0 || !slices.Equal(real, simulated)) {
+				t.Errorf("%s: %s is %.4g simulated, and %.4g on real rows", label, metric, simulated, real)
 			}
 		}
 	}

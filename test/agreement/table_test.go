@@ -3,7 +3,6 @@ package agreement
 import (
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -11,9 +10,8 @@ import (
 	"github.com/wabench/wabench/internal/stats/series"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/scenarios"
+	"github.com/wabench/wabench/test/results"
 )
-
-const docPath, tablesEnd = "../../docs/fidelity.md", "<!-- to here -->\n"
 
 func allTrials(t *testing.T) (all []trial) {
 	for _, name := range scenarios.Shipped() {
@@ -33,7 +31,10 @@ func allTrials(t *testing.T) (all []trial) {
 
 func TestWholeTable(t *testing.T) {
 	outcomes := compareAll(t, allTrials(t))
-	publish(t, "<!-- make agreement writes from here -->\n", summary(t, outcomes)+misses(t, outcomes)+everyGap(outcomes)+otherMetrics(outcomes))
+	results.Write(t, "within", summary(t, outcomes))
+	results.Write(t, "misses", misses(t, outcomes))
+	results.Write(t, "gaps", everyGap(outcomes))
+	results.Write(t, "other-metrics", otherMetrics(outcomes))
 }
 
 func TestWholeTableOfUnseenTrials(t *testing.T) {
@@ -42,7 +43,8 @@ func TestWholeTableOfUnseenTrials(t *testing.T) {
 		unseen = append(unseen, randomTrial(t, randomTrials+1+number))
 	}
 	outcomes := compareAll(t, unseen)
-	publish(t, "<!-- make agreement writes the unseen from here -->\n", summary(t, outcomes)+misses(t, outcomes)+"\n")
+	results.Write(t, "unseen-within", summary(t, outcomes))
+	results.Write(t, "unseen-misses", misses(t, outcomes))
 }
 
 func compareAll(t *testing.T, trials []trial) (outcomes []outcome) {
@@ -53,28 +55,6 @@ func compareAll(t *testing.T, trials []trial) (outcomes []outcome) {
 		outcomes = append(outcomes, tr.compare(t))
 	}
 	return outcomes
-}
-
-// publish writes tables into the manual, whether or not the aims are met.
-func publish(t *testing.T, tablesStart, tables string) {
-	doc, err := os.ReadFile(docPath)
-	if err != nil {
-		t.Fatal(err)
-	}
-	before, rest, _ := strings.Cut(string(doc), tablesStart)
-	_, after, found := strings.Cut(rest, tablesEnd)
-	if !found {
-		t.Fatalf("%s has lost its markers", docPath)
-	}
-	if err := os.WriteFile(docPath, []byte(before+tablesStart+tables+tablesEnd+after), 0o644); err != nil {
-		t.Fatal(err)
-	}
-}
-
-func row(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
-
-func table(title string, heads ...string) string {
-	return "\n### " + title + "\n\n" + row(heads...) + "|" + strings.Repeat("---|", len(heads)) + "\n"
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
@@ -98,10 +78,10 @@ func sizes(outcomes []outcome, label, metric string) (all []float64) {
 	return all
 }
 
-func summary(t *testing.T, outcomes []outcome) string {
-	text := table("Scenarios within 10%, and the worst", append([]string{"System"}, headline...)...)
+func summary(t *testing.T, outcomes []outcome) [][]string {
+	table := [][]string{append([]string{"System"}, headline...)}
 	for _, system := range systems.All {
-		cells := []string{"`" + system.Name + "`"}
+		cells := []string{system.Name}
 		for _, metric := range headline {
 			all := sizes(outcomes, system.Name, metric)
 			total, worst := len(all), slices.Max(all)
@@ -111,18 +91,18 @@ func summary(t *testing.T, outcomes []outcome) string {
 				t.Errorf("%s: %s is within 10%% in %s", system.Name, metric, cells[len(cells)-1])
 			}
 		}
-		text += row(cells...)
+		table = append(table, cells)
 	}
-	return text
+	return table
 }
 
-func misses(t *testing.T, outcomes []outcome) string {
-	text := table("Every gap above 10%", "Scenario", "System", "Metric", "Gap, %", "Seeds alone can give")
+func misses(t *testing.T, outcomes []outcome) [][]string {
+	table := [][]string{{"Scenario", "System", "Metric", "Gap, %", "Seeds alone can give"}}
 	for _, o := range outcomes {
 		for _, s := range o.Systems {
 			for _, metric := range headline {
 				if gap, noise, ok := o.gap(s.Label, metric); ok && math.Abs(gap) > near {
-					text += row(o.Name, "`"+s.Label+"`", metric, signed(gap), "±"+percent(noise))
+					table = append(table, []string{o.Name, s.Label, metric, signed(gap), "±" + percent(noise)})
 					if math.Abs(gap) > far {
 						t.Errorf("%s, %s: %s is off by %s", o.Name, s.Label, metric, percent(gap))
 					}
@@ -130,15 +110,15 @@ func misses(t *testing.T, outcomes []outcome) string {
 			}
 		}
 	}
-	return text
+	return table
 }
 
-func everyGap(outcomes []outcome) string {
+func everyGap(outcomes []outcome) [][]string {
 	heads := []string{"Scenario"}
 	for _, system := range systems.All {
 		heads = append(heads, system.Name)
 	}
-	text := table("Gaps in percent: "+strings.Join(headline, ", "), append(heads, "Keys and phases")...)
+	table := [][]string{append(heads, "Keys and phases")}
 	for _, o := range outcomes {
 		cells := []string{o.Name}
 		for _, label := range heads[1:] {
@@ -151,18 +131,18 @@ func everyGap(outcomes []outcome) string {
 			cells = append(cells, strings.Join(gaps, " "))
 		}
 		if strings.Join(cells[1:], "") != "" {
-			text += row(append(cells, o.traits)...)
+			table = append(table, append(cells, o.traits))
 		}
 	}
-	return text
+	return table
 }
 
-func otherMetrics(outcomes []outcome) string {
-	text := table("Other metrics, over all scenarios and systems", "Metric", "Median gap", "9 in 10 are within", "Worst")
+func otherMetrics(outcomes []outcome) [][]string {
+	table := [][]string{{"Metric", "Median gap", "9 in 10 are within", "Worst"}}
 	for _, metric := range strings.Fields(`cost_month_usd bytes_data bytes_deletes bytes_metadata puts gets stored_bytes merge_width_mean
 		commit_p95_s scan_est_ms scan_est_max_ms point_est_ms point_bytes range_bytes filter_bytes incremental_bytes`) {
 		all := sizes(outcomes, "", metric)
-		text += row("`"+metric+"`", percent(series.Quantile(0.5, all)), percent(series.Quantile(0.9, all)), percent(slices.Max(all)))
+		table = append(table, []string{metric, percent(series.Quantile(0.5, all)), percent(series.Quantile(0.9, all)), percent(slices.Max(all))})
 	}
-	return text + "\n"
+	return table
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/wabench/wabench/internal/compare/accuracy"
 	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
+	"github.com/wabench/wabench/test/slow"
 )
 
 const (
@@ -104,11 +105,9 @@ func (c comparison) check(t *testing.T) {
 func everySystem(string) bool { return true }
 
 // Copy-on-write would take most of the time, so here each such system has one scenario. TestTables has all.
-func TestLabAgainstRecordedEngines(t *testing.T) {
+func TestSlowLabAgainstRecordedEngines(t *testing.T) {
+	slow.Only(t)
 	scenarioOf := map[string]string{"iceberg-cow": "partitioned", "delta-cow": "recent", "delta-rs": "partitioned", "hudi-cow": "options"}
-	if testing.Short() {
-		t.Skip("writes about 30 M rows")
-	}
 	for _, name := range counted {
 		t.Run(name, func(t *testing.T) {
 			compare(t, name, func(system string) bool { return scenarioOf[system] == "" || scenarioOf[system] == name }).check(t)

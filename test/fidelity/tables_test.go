@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"math"
-	"os"
 	"strings"
 	"testing"
 
@@ -12,34 +11,30 @@ import (
 	"github.com/wabench/wabench/internal/sim/runtrace"
 	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/internal/text/units"
+	"github.com/wabench/wabench/test/results"
 )
 
-var write = flag.Bool("write", false, "rewrite the tables of docs/fidelity.md")
+var write = flag.Bool("write", false, "rewrite the tables in results")
 
 // The tables are written whether or not the aims are met.
 func TestTables(t *testing.T) {
 	if !*write {
 		t.Skip("`make fidelity` runs this")
 	}
-	counts := head("Scenario", "System", "Real write amp", "Rows", "Data bytes", "Delete bytes", "Metadata bytes", "Data files", "Stored")
-	orders := head("Scenario", "Pairs that are apart in write amp", "In the right order")
+	counts := [][]string{{"Scenario", "System", "Real write amp", "Rows", "Data bytes", "Delete bytes", "Metadata bytes", "Data files", "Stored"}}
+	orders := [][]string{{"Scenario", "Pairs that are apart in write amp", "In the right order"}}
 	for _, name := range counted {
 		c := compare(t, name, everySystem)
 		c.check(t)
-		counts += c.countRows()
+		counts = append(counts, c.countRows()...)
 		ranking := accuracy.Rank(c.pairs, "write_amp", "write_amp")
-		orders += row(name, fmt.Sprint(ranking.Compared), fmt.Sprint(ranking.Compared-len(ranking.Swapped)))
+		orders = append(orders, []string{name, fmt.Sprint(ranking.Compared), fmt.Sprint(ranking.Compared - len(ranking.Swapped))})
 	}
 	timed := compare(t, timedScenario, everySystem)
 	timed.check(t)
-	replace(t, "counts", counts+timed.countRows()+"\n"+orders)
-	replace(t, "times", timed.timeTables())
-}
-
-func row(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
-
-func head(titles ...string) string {
-	return row(titles...) + "|" + strings.Repeat("---|", len(titles)) + "\n"
+	results.Write(t, "counts", append(counts, timed.countRows()...))
+	results.Write(t, "write-order", orders)
+	timed.writeTimes(t)
 }
 
 func gapCell(gap float64) string {
@@ -49,62 +44,47 @@ func gapCell(gap float64) string {
 	return strings.Replace(accuracy.Format(gap), "-", "−", 1)
 }
 
-func (c comparison) countRows() (text string) {
+func (c comparison) countRows() (table [][]string) {
 	for _, p := range c.pairs {
-		cells := []string{c.name, "`" + p.Lab.Label + "`", metrics.Format(p.Real.Metrics["write_amp"], metrics.Ratio)}
+		cells := []string{c.name, p.Lab.Label, metrics.Format(p.Real.Metrics["write_amp"], metrics.Ratio)}
 		for _, metric := range barred {
-			if cell := gapCell(p.Gap(metric)); math.Abs(p.Gap(metric)) > p.Bar(metric) {
-				cells = append(cells, "**"+cell+"**")
-			} else {
-				cells = append(cells, cell)
+			cell := gapCell(p.Gap(metric))
+			if math.Abs(p.Gap(metric)) > p.Bar(metric) {
+				cell += " (miss)"
 			}
+			cells = append(cells, cell)
 		}
-		text += row(append(cells, gapCell(p.Gap("data_files_written")), gapCell(p.Gap("stored_bytes")))...)
+		table = append(table, append(cells, gapCell(p.Gap("data_files_written")), gapCell(p.Gap("stored_bytes"))))
 	}
-	return text
+	return table
 }
 
-func (c comparison) timeTables() string {
+func (c comparison) writeTimes(t *testing.T) {
 	measured := c.measuredSpeeds()
-	text := head("Measured", "`decode_speed`", "`merge_rate`", "`encode_speed`") +
-		row("Per second", units.FormatSize(measured.decodeBytes), units.FormatCount(measured.mergeRows)+" rows", units.FormatSize(measured.encodeBytes)) + "\n" +
-		head("System", "Real scan", "Estimated scan", "CPU of scans", "CPU of compactions", "CPU of commits")
+	results.Write(t, "speeds", [][]string{
+		{"Measured", "decode_speed", "merge_rate", "encode_speed"},
+		{"Per second", units.FormatSize(measured.decodeBytes), units.FormatCount(measured.mergeRows) + " rows", units.FormatSize(measured.encodeBytes)},
+	})
+
+	times := [][]string{{"System", "Real scan", "Estimated scan", "CPU of scans", "CPU of compactions", "CPU of commits"}}
 	profile := speedsOf(c.environment)
 	for _, p := range c.pairs {
-		cells := []string{"`" + p.Lab.Label + "`", metrics.Format(p.Real.Metrics["scan_p50_ms"], metrics.Millis), metrics.Format(p.Lab.Metrics["scan_est_ms"], metrics.Millis)}
+		cells := []string{p.Lab.Label, metrics.Format(p.Real.Metrics["scan_p50_ms"], metrics.Millis), metrics.Format(p.Lab.Metrics["scan_est_ms"], metrics.Millis)}
 		for _, kind := range []runtrace.Kind{runtrace.Scan, runtrace.Compact, runtrace.Commit} {
+			cell := ""
 			if e := c.effort(p.Lab.Label, kind, anyWork); e.DecodeBytes+e.EncodeBytes > 0 && e.cpuSeconds > 0 {
-				cells = append(cells, gapCell(profile.seconds(e)/e.cpuSeconds-1))
-			} else {
-				cells = append(cells, "")
+				cell = gapCell(profile.seconds(e)/e.cpuSeconds - 1)
 			}
+			cells = append(cells, cell)
 		}
-		text += row(cells...)
+		times = append(times, cells)
 	}
-	ranking := accuracy.Rank(c.pairs, "scan_est_ms", "scan_p50_ms")
-	text += fmt.Sprintf("\nOf the %d pairs of systems whose real scans are apart, the estimate has %d in the right order.", ranking.Compared, ranking.Compared-len(ranking.Swapped))
-	for i, pair := range ranking.Swapped {
-		if i == 0 {
-			text += " It misses:\n"
-		}
-		text += fmt.Sprintf("\n- `%s` is faster than `%s`.", pair[0], pair[1])
-	}
-	return text + "\n"
-}
+	results.Write(t, "times", times)
 
-func replace(t *testing.T, section, text string) {
-	const path, end = "../../docs/fidelity.md", "<!-- to here -->\n"
-	start := "<!-- make fidelity writes the " + section + " from here -->\n"
-	doc, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
+	ranking := accuracy.Rank(c.pairs, "scan_est_ms", "scan_p50_ms")
+	swapped := [][]string{{"Really faster", fmt.Sprintf("Estimated faster, of %d pairs that are apart", ranking.Compared)}}
+	for _, pair := range ranking.Swapped {
+		swapped = append(swapped, pair[:])
 	}
-	before, rest, _ := strings.Cut(string(doc), start)
-	_, after, found := strings.Cut(rest, end)
-	if !found {
-		t.Fatalf("%s has lost its markers", path)
-	}
-	if err := os.WriteFile(path, []byte(before+start+"\n"+text+"\n"+end+after), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	results.Write(t, "scan-order", swapped)
 }

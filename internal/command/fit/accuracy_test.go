@@ -13,6 +13,7 @@ import (
 	"github.com/wabench/wabench/internal/workload/changefile/changetest"
 	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
+	"github.com/wabench/wabench/test/slow"
 )
 
 var scale = flag.Int("scale", 1, "compare the fit with the replay on so many times the rows, changes and file size")
@@ -52,7 +53,8 @@ func addWriteAmp(t *testing.T, means map[string]float64, scenario string, seed i
 }
 
 // Each seed has a dump of its own, and the fitted scenario runs at another seed than made that.
-func TestTheFitCostsWhatTheReplayDoes(t *testing.T) {
+func TestSlowTheFitCostsWhatTheReplayDoes(t *testing.T) {
+	slow.Only(t)
 	for name, locality := range map[string]string{"uniform": `"uniform"`, "recent": `{ kind = "recent", window = "5%", share = "99%" }`, "zipf": `{ kind = "zipf", s = 1.1 }`} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -59,7 +59,9 @@ func (t *Table) chunks(file *rowFile, columns []int) (sum sizing.Chunks) {
 		return file.Chunks
 	}
 	shape := t.shape(&file.piece)
-	shape.Rows = max(shape.Rows, float64(file.repeats))
+	if logged := float64(file.repeats); logged > shape.Rows {
+		shape.Rows, shape.SameKey, shape.Copies = logged, 1-shape.Rows/logged, float64(file.copies)/logged
+	}
 	for _, column := range columns {
 		sum.Add(file.format.Column(&shape, column))
 	}

@@ -17,7 +17,7 @@ func TestManualListsEveryMetric(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := string(have)
-	for name, list := range map[string][]Metric{"totals": Totals, "levels": Gauges, "reads": PerRead} {
+	for name, list := range map[string][]Metric{"totals": Totals, "gauges": Gauges, "reads": PerRead} {
 		table := "<!-- " + name + " -->\n| Metric | Unit | Basis | Definition |\n|---|---|---|---|\n"
 		for _, m := range list {
 			table += fmt.Sprintf("| `%s` | %s | %s | %s |\n", m.Name, m.Unit, m.Basis, m.Description)
