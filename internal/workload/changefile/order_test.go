@@ -12,7 +12,7 @@ import (
 
 // More changes than are sorted in memory, in five partitions.
 func TestALargeDumpComesInTimeOrder(t *testing.T) {
-	const partitions, each = 5, chunkEntries / 2
+	const partitions, each = 5, runEntries / 2
 	path := filepath.Join(t.TempDir(), "dump.csv")
 	file, err := os.Create(path)
 	if err != nil {

@@ -2,14 +2,9 @@ package changefile
 
 import (
 	"bufio"
-	"cmp"
-	"context"
 	"encoding/binary"
 	"fmt"
-	"os"
 	"slices"
-
-	"github.com/lanrat/extsort"
 
 	"github.com/wabench/wabench/internal/storage/scratch"
 )
@@ -119,69 +114,4 @@ func boolToInt(b bool) int64 {
 
 func sortError(err error) error {
 	return fmt.Errorf("cannot sort the changes in the temporary folder: %w", err)
-}
-
-func (e entry) encode() ([]byte, error) {
-	b := make([]byte, 0, 64)
-	for _, n := range [...]int64{
-		e.rank[0], e.rank[1], e.offset, e.size, e.micros, e.fileMicros, e.tie, int64(e.op), boolToInt(e.timed), boolToInt(e.stray),
-	} {
-		b = binary.AppendVarint(b, n)
-	}
-	return b, nil
-}
-
-func decodeEntry(b []byte) (entry, error) {
-	next := func() int64 {
-		n, size := binary.Varint(b)
-		b = b[size:]
-		return n
-	}
-	return entry{[2]int64{next(), next()}, next(), next(), next(), next(), next(), Op(next()), next() == 1, next() == 1}, nil
-}
-
-func compareEntries(a, b entry) int {
-	if a.rank == b.rank {
-		return cmp.Compare(a.offset, b.offset)
-	}
-	return slices.Compare(a.rank[:], b.rank[:])
-}
-
-// chunkEntries are sorted in memory at a time. They take 8 MB.
-const chunkEntries = 1 << 17
-
-// sortEntries calls fill, and once that has returned, passes all that it added to take, in order.
-func sortEntries(ctx context.Context, fill func(add func(entry) error) error, take func(entry) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	input := make(chan entry, 1024)
-	config := &extsort.Config{ChunkSize: chunkEntries, NumWorkers: 1, SortedChanBuffSize: 1024, TempFilesDir: os.TempDir()}
-	sorter, sorted, failure := extsort.Generic(input, decodeEntry, entry.encode, compareEntries, config)
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		sorter.Sort(ctx)
-	}()
-	// Before its input is closed, the sorter ends only by failing.
-	err := fill(func(e entry) error {
-		select {
-		case input <- e:
-			return nil
-		case <-ended:
-			return cmp.Or(ctx.Err(), sortError(<-failure))
-		}
-	})
-	if err != nil {
-		return err
-	}
-	close(input)
-	for e := range sorted {
-		if err := take(e); err != nil {
-			return err
-		}
-	}
-	if err := <-failure; err != nil {
-		return cmp.Or(ctx.Err(), sortError(err))
-	}
-	return nil
 }
