@@ -40,9 +40,9 @@ var chartFormats = []struct {
 	{"csv", "text/csv", func(p *picture) []byte { return p.csv }},
 }
 
-// gallery makes the charts of a contest. Each of its methods gives nil if there is nothing to draw.
+// gallery makes the charts of one point. Each of its methods gives nil if there is nothing to draw.
 type gallery struct {
-	contest
+	sweepPoint
 	pens map[string]chart.Pen
 }
 

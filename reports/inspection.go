@@ -105,7 +105,7 @@ func inspectionTables(r *simulator.Result) []table {
 	for _, group := range inspectionGroups {
 		tables = append(tables, pooled(r).table(group.title, plainColumns(group.columns)))
 	}
-	partitions := contest{r: r}
+	partitions := sweepPoint{r: r}
 	for _, p := range r.Table.WorstPartitions {
 		partitions.add(simulator.SystemRun{Label: p.Name, Metrics: p.Metrics})
 	}

@@ -88,7 +88,7 @@ func writePage(w io.Writer, r *simulator.Result, charts []*picture) error {
 		Verdict: rulingOf(r), Outcome: checksOf(r), Summary: summary(r), About: sweepInWords(r),
 		Charts: chartGroups(charts), Systems: pageSystems(r), AllMetrics: metricTables(r),
 	}
-	for _, c := range contestsOf(r) {
+	for _, c := range pointsOf(r) {
 		if len(c.values) > 0 {
 			p.Points = append(p.Points, pagePoint{pointName(varied(r), c.values), c.tables()})
 		} else if !isValidation(r) {

@@ -56,11 +56,11 @@ func summary(r *simulator.Result) []table {
 	case len(varied(r)) > 0:
 		return sweepTables(r)
 	}
-	return contestsOf(r)[0].tables()
+	return pointsOf(r)[0].tables()
 }
 
 // tables has absolute figures first, and then ratios.
-func (c contest) tables() []table {
+func (c sweepPoint) tables() []table {
 	daily := func(title, metric string) column {
 		return column{title: title, metric: metric, gauge: gaugeOf(metric).perDay(c.r)}
 	}
@@ -122,7 +122,7 @@ func withColumns(tables []table) []table {
 }
 
 // phaseTables has a table for each phase, if there are several.
-func (c contest) phaseTables() []table {
+func (c sweepPoint) phaseTables() []table {
 	var names []string
 	for _, s := range c.contenders {
 		for _, phase := range s.runs[0].Phases {
@@ -152,7 +152,7 @@ func (c contest) phaseTables() []table {
 	return withColumns(tables)
 }
 
-func (c contest) writeRatios() []column {
+func (c sweepPoint) writeRatios() []column {
 	columns := []column{
 		{title: "write amp", metric: "write_amp"},
 		{title: "ingest", metric: "write_amp_ingest"},
@@ -179,7 +179,7 @@ func otherWriteAmp(run simulator.SystemRun) float64 {
 }
 
 // hasOtherWrites overlooks a sliver of write_amp, such as the metadata of an ordinary expiry.
-func (c contest) hasOtherWrites() bool {
+func (c sweepPoint) hasOtherWrites() bool {
 	const visibleShare = 0.02
 	return slices.ContainsFunc(c.standings(otherWriteAmp), func(s standing) bool {
 		return s.Mean > visibleShare*s.mean("write_amp")
@@ -187,7 +187,7 @@ func (c contest) hasOtherWrites() bool {
 }
 
 // table leaves out the columns that no system has a figure for.
-func (c contest) table(title string, columns []column) table {
+func (c sweepPoint) table(title string, columns []column) table {
 	t := table{Title: title, RowsAre: "system"}
 	for _, s := range c.contenders {
 		t.Rows = append(t.Rows, row{Label: s.label})

@@ -16,19 +16,19 @@ func shortPointName(values []string) string { return strings.Join(values, ", ") 
 
 // sweepTables says who wins at each point and, if there is one key, gives the figures along it.
 func sweepTables(r *simulator.Result) []table {
-	axes, contests, everyone := varied(r), contestsOf(r), pooled(r).contenders
+	axes, sweepPoints, everyone := varied(r), pointsOf(r), pooled(r).contenders
 	switch len(everyone) {
 	case 0:
 		return nil
 	case 1:
-		points := byPoint(contests, shortPointName).table(everyone[0].label, overview(r))
+		points := byPoint(sweepPoints, shortPointName).table(everyone[0].label, overview(r))
 		points.RowsAre = "point"
 		return withColumns([]table{points})
 	}
 	if len(axes) > 1 {
-		return []table{winnersTable(contests)}
+		return []table{winnersTable(sweepPoints)}
 	}
-	line := along(axes[0], contests)
+	line := along(axes[0], sweepPoints)
 	tables := []table{winnersTable(line)}
 	for _, g := range slices.Concat(goalsOf(r), limits) {
 		if len(pooled(r).standings(g.gauge)) == 0 {
@@ -47,15 +47,15 @@ func sweepTables(r *simulator.Result) []table {
 	return tables
 }
 
-func winnersTable(contests []contest) table {
-	r := contests[0].r
+func winnersTable(sweepPoints []sweepPoint) table {
+	r := sweepPoints[0].r
 	t := table{Title: "Who wins", RowsAre: "point"}
-	for _, c := range contests {
+	for _, c := range sweepPoints {
 		t.Rows = append(t.Rows, row{Label: shortPointName(c.values)})
 	}
-	add := func(title string, cell func(contest) string) {
+	add := func(title string, cell func(sweepPoint) string) {
 		var cells []string
-		for _, c := range contests {
+		for _, c := range sweepPoints {
 			cells = append(cells, cmp.Or(cell(c), absent))
 		}
 		if len(t.Columns) == 0 || slices.ContainsFunc(cells, func(cell string) bool { return cell != absent }) {
@@ -63,7 +63,7 @@ func winnersTable(contests []contest) table {
 		}
 	}
 	for _, g := range goalsOf(r) {
-		add(g.won(1), func(c contest) string {
+		add(g.won(1), func(c sweepPoint) string {
 			winners, _ := c.rank(g.gauge)
 			if len(winners) == 0 {
 				return ""
@@ -71,7 +71,7 @@ func winnersTable(contests []contest) table {
 			return joinLabels(labelsOf(winners)) + " (" + metrics.Format(winners[0].Mean, define(r, g.metric).Unit) + ")"
 		})
 	}
-	add("falls behind", func(c contest) string {
+	add("falls behind", func(c sweepPoint) string {
 		var labels []string
 		for _, s := range c.contenders {
 			if s.fallsBehind() {
@@ -85,15 +85,15 @@ func winnersTable(contests []contest) table {
 
 // sweep has lines for one key and maps for two. More keys have only their table.
 func (g gallery) sweep() (charts []*picture) {
-	axes, contests := varied(g.r), contestsOf(g.r)
+	axes, sweepPoints := varied(g.r), pointsOf(g.r)
 	switch len(axes) {
 	case 1:
 		for _, goal := range slices.Concat(goalsOf(g.r), limits) {
-			charts = append(charts, g.curves(goal, ascending(axes[0]), along(axes[0], contests)))
+			charts = append(charts, g.curves(goal, ascending(axes[0]), along(axes[0], sweepPoints)))
 		}
 	case 2:
 		for _, goal := range goalsOf(g.r) {
-			charts = append(charts, g.winners(goal, ascending(axes[0]), ascending(axes[1]), contests))
+			charts = append(charts, g.winners(goal, ascending(axes[0]), ascending(axes[1]), sweepPoints))
 		}
 	}
 	return charts
@@ -106,7 +106,7 @@ func printables(texts []string) (clean []string) {
 	return clean
 }
 
-func (g gallery) curves(goal goal, axis simulator.Axis, line []contest) *picture {
+func (g gallery) curves(goal goal, axis simulator.Axis, line []sweepPoint) *picture {
 	plot := chart.Curves{
 		Quantity: g.quantity(goal.long, goal.metric), Key: prose.Printable(axis.Path), Settings: printables(axis.Values), Numbers: axis.Numbers,
 	}
@@ -150,7 +150,7 @@ func (r reign) name() string {
 	return listed(r.labels)
 }
 
-func (g gallery) winners(goal goal, down, across simulator.Axis, contests []contest) *picture {
+func (g gallery) winners(goal goal, down, across simulator.Axis, sweepPoints []sweepPoint) *picture {
 	if len(g.standings(goal.gauge)) == 0 {
 		return nil
 	}
@@ -170,7 +170,7 @@ func (g gallery) winners(goal goal, down, across simulator.Axis, contests []cont
 			if turned {
 				slices.Reverse(values)
 			}
-			cells = append(cells, g.cell(goal, contestAt(contests, values...)))
+			cells = append(cells, g.cell(goal, pointAt(sweepPoints, values...)))
 		}
 		plot.Cells = append(plot.Cells, cells)
 	}
@@ -181,7 +181,7 @@ func (g gallery) winners(goal goal, down, across simulator.Axis, contests []cont
 	return g.picture("winners-"+goal.name, title, caption, subtitle(g.r, goal.metric, "Means of %d seeds."), plot)
 }
 
-func (g gallery) cell(goal goal, c contest) chart.Cell {
+func (g gallery) cell(goal goal, c sweepPoint) chart.Cell {
 	winners, _ := c.rank(goal.gauge)
 	if len(winners) == 0 {
 		return chart.Cell{}

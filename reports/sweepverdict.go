@@ -9,20 +9,20 @@ import (
 	"github.com/wabench/wabench/simulator"
 )
 
-func sweepRuling(r *simulator.Result, contests []contest) (v ruling) {
+func sweepRuling(r *simulator.Result, sweepPoints []sweepPoint) (v ruling) {
 	axes := varied(r)
 	for _, g := range goalsOf(r) {
 		switch {
 		case len(pooled(r).contenders) == 1:
-			v.Best = append(v.Best, bestPoint(g, contests))
+			v.Best = append(v.Best, bestPoint(g, sweepPoints))
 		case len(axes) == 1:
-			v.Best = append(v.Best, crossovers(g, axes[0], along(axes[0], contests)))
+			v.Best = append(v.Best, crossovers(g, axes[0], along(axes[0], sweepPoints)))
 		default:
-			v.Best = append(v.Best, tallyWins(g, contests))
+			v.Best = append(v.Best, tallyWins(g, sweepPoints))
 		}
 	}
 	var behind grouping[[]string]
-	for _, c := range contests {
+	for _, c := range sweepPoints {
 		for _, s := range c.contenders {
 			if s.fallsBehind() {
 				behind.add(s.label, c.values)
@@ -35,8 +35,8 @@ func sweepRuling(r *simulator.Result, contests []contest) (v ruling) {
 	if len(v.Trouble) == 0 {
 		v.Best = append(v.Best, "No system falls behind at any point.")
 	}
-	if all := pointCount(axes); len(contests) < all {
-		v.Caveats = append(v.Caveats, fmt.Sprintf("Only %d of the sweep's %d points ran; the others could change the verdict.", len(contests), all))
+	if all := pointCount(axes); len(sweepPoints) < all {
+		v.Caveats = append(v.Caveats, fmt.Sprintf("Only %d of the sweep's %d points ran; the others could change the verdict.", len(sweepPoints), all))
 	}
 	return v
 }
@@ -62,18 +62,18 @@ func ascending(axis simulator.Axis) simulator.Axis {
 	return sorted
 }
 
-// contestAt has no contenders if the point did not run.
-func contestAt(contests []contest, values ...string) contest {
-	if i := slices.IndexFunc(contests, func(c contest) bool { return slices.Equal(c.values, values) }); i >= 0 {
-		return contests[i]
+// pointAt has no contenders if the point did not run.
+func pointAt(sweepPoints []sweepPoint, values ...string) sweepPoint {
+	if i := slices.IndexFunc(sweepPoints, func(c sweepPoint) bool { return slices.Equal(c.values, values) }); i >= 0 {
+		return sweepPoints[i]
 	}
-	return contest{r: contests[0].r, values: values}
+	return sweepPoint{r: sweepPoints[0].r, values: values}
 }
 
-// along has a contest for each value of a sweep's only axis, in ascending order.
-func along(axis simulator.Axis, contests []contest) (line []contest) {
+// along has a sweepPoint for each value of a sweep's only axis, in ascending order.
+func along(axis simulator.Axis, sweepPoints []sweepPoint) (line []sweepPoint) {
 	for _, value := range ascending(axis).Values {
-		line = append(line, contestAt(contests, value))
+		line = append(line, pointAt(sweepPoints, value))
 	}
 	return line
 }
@@ -87,7 +87,7 @@ type reign struct {
 }
 
 // reignsOf makes each reign as long as it can be, so that a passing tie is no crossover.
-func reignsOf(g goal, line []contest) (reigns []reign) {
+func reignsOf(g goal, line []sweepPoint) (reigns []reign) {
 	for i, c := range line {
 		winners, _ := c.rank(g.gauge)
 		if len(winners) == 0 {
@@ -105,7 +105,7 @@ func reignsOf(g goal, line []contest) (reigns []reign) {
 }
 
 // crossovers says who wins where along one axis, and where that changes.
-func crossovers(g goal, axis simulator.Axis, line []contest) string {
+func crossovers(g goal, axis simulator.Axis, line []sweepPoint) string {
 	axis, reigns := ascending(axis), reignsOf(g, line)
 	var stretches, changes []string
 	for i, reign := range reigns {
@@ -155,10 +155,10 @@ func crossovers(g goal, axis simulator.Axis, line []contest) string {
 }
 
 // tallyWins says where each system wins, the most frequent winner first.
-func tallyWins(g goal, contests []contest) string {
+func tallyWins(g goal, sweepPoints []sweepPoint) string {
 	var wins grouping[[]string]
 	tied := 0
-	for _, c := range contests {
+	for _, c := range sweepPoints {
 		winners, _ := c.rank(g.gauge)
 		for _, s := range winners {
 			wins.add(s.label, c.values)
@@ -172,23 +172,23 @@ func tallyWins(g goal, contests []contest) string {
 	}
 	slices.SortStableFunc(wins.keys, func(a, b string) int { return len(wins.items[b]) - len(wins.items[a]) })
 	verb := g.won
-	clauses := clausesByPlace(contests[0].r, wins, func(labels []string) string {
+	clauses := clausesByPlace(sweepPoints[0].r, wins, func(labels []string) string {
 		text := strings.TrimSpace(joinLabels(labels) + " " + verb(len(labels)))
 		verb = func(int) string { return "" }
 		return text
 	})
 	text := strings.Join(clauses, "; ") + "."
 	if tied > 0 {
-		text += fmt.Sprintf(" There is a tie at %d of %d points.", tied, len(contests))
+		text += fmt.Sprintf(" There is a tie at %d of %d points.", tied, len(sweepPoints))
 	}
 	return text
 }
 
 // bestPoint ranks the points of a sweep that has only one system.
-func bestPoint(g goal, contests []contest) string {
-	r := contests[0].r
-	best, rest := byPoint(contests, func(values []string) string { return pointName(varied(r), values) }).rank(g.gauge)
-	label := contests[0].contenders[0].label
+func bestPoint(g goal, sweepPoints []sweepPoint) string {
+	r := sweepPoints[0].r
+	best, rest := byPoint(sweepPoints, func(values []string) string { return pointName(varied(r), values) }).rank(g.gauge)
+	label := sweepPoints[0].contenders[0].label
 	switch {
 	case len(best) == 0:
 		return ""
@@ -201,9 +201,9 @@ func bestPoint(g goal, contests []contest) string {
 }
 
 // byPoint lets the points of a sweep with only one system compete.
-func byPoint(contests []contest, name func(values []string) string) contest {
-	points := contest{r: contests[0].r}
-	for _, c := range contests {
+func byPoint(sweepPoints []sweepPoint, name func(values []string) string) sweepPoint {
+	points := sweepPoint{r: sweepPoints[0].r}
+	for _, c := range sweepPoints {
 		points.contenders = append(points.contenders, contender{name(c.values), c.contenders[0].runs})
 	}
 	return points
@@ -233,18 +233,18 @@ func clausesByPlace(r *simulator.Result, points grouping[[]string], what func(la
 // place says which points of a sweep these are: by the values of one key, if that tells them from
 // the rest, and otherwise by name or by number.
 func place(r *simulator.Result, points [][]string) string {
-	axes, contests := varied(r), contestsOf(r)
+	axes, sweepPoints := varied(r), pointsOf(r)
 	if len(axes) == 0 {
 		return ""
 	}
-	if len(points) == len(contests) && len(points) > 1 {
+	if len(points) == len(sweepPoints) && len(points) > 1 {
 		return " at every point"
 	}
 	for i, axis := range axes {
 		values := slices.DeleteFunc(slices.Clone(ascending(axis).Values), func(value string) bool {
 			return !slices.ContainsFunc(points, func(point []string) bool { return point[i] == value })
 		})
-		others := slices.DeleteFunc(slices.Clone(contests), func(c contest) bool { return !slices.Contains(values, c.values[i]) })
+		others := slices.DeleteFunc(slices.Clone(sweepPoints), func(c sweepPoint) bool { return !slices.Contains(values, c.values[i]) })
 		if len(others) == len(points) && (len(axes) == 1 || len(points) > 1) {
 			return " where " + axis.Path + " is " + listedWith(values, "or")
 		}
@@ -252,7 +252,7 @@ func place(r *simulator.Result, points [][]string) string {
 	if len(points) == 1 {
 		return " at " + pointName(axes, points[0])
 	}
-	return fmt.Sprintf(" at %d of %d points", len(points), len(contests))
+	return fmt.Sprintf(" at %d of %d points", len(points), len(sweepPoints))
 }
 
 func pointName(axes []simulator.Axis, values []string) string {

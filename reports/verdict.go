@@ -31,24 +31,24 @@ func rulingOf(r *simulator.Result) (v ruling) {
 	if isValidation(r) {
 		return validationRuling(r)
 	}
-	contests := contestsOf(r)
+	sweepPoints := pointsOf(r)
 	if len(varied(r)) > 0 {
-		v = sweepRuling(r, contests)
+		v = sweepRuling(r, sweepPoints)
 	} else {
-		v = contests[0].ruling()
+		v = sweepPoints[0].ruling()
 	}
-	v.Trouble = slices.Concat(v.Trouble, whoIsAffected(r, contests, lostWork), failedChecks(r))
-	if !r.Complete && len(r.Runs) < len(contests)*len(seedsOf(r))*len(pooled(r).contenders) {
+	v.Trouble = slices.Concat(v.Trouble, whoIsAffected(r, sweepPoints, lostWork), failedChecks(r))
+	if !r.Complete && len(r.Runs) < len(sweepPoints)*len(seedsOf(r))*len(pooled(r).contenders) {
 		v.Caveats = append(v.Caveats, "Not every system ran as often as the others, so some are compared on fewer seeds or not at all.")
 	}
-	v.Caveats = slices.Concat(v.Caveats, whoIsAffected(r, contests, doubtsOf(r)...), seedRemark(r))
+	v.Caveats = slices.Concat(v.Caveats, whoIsAffected(r, sweepPoints, doubtsOf(r)...), seedRemark(r))
 	for _, sentences := range []*[]string{&v.Best, &v.Trouble} {
 		*sentences = slices.DeleteFunc(*sentences, func(s string) bool { return s == "" })
 	}
 	return v
 }
 
-func (c contest) ruling() (v ruling) {
+func (c sweepPoint) ruling() (v ruling) {
 	for _, g := range goalsOf(c.r) {
 		sentence := c.judge(g)
 		switch g.name {
@@ -71,7 +71,7 @@ func (c contest) ruling() (v ruling) {
 }
 
 // judge names the winners of a goal and the last, with the main cause of its figure.
-func (c contest) judge(g goal) string {
+func (c sweepPoint) judge(g goal) string {
 	winners, rest := c.rank(g.gauge)
 	if len(winners) == 0 {
 		return ""
@@ -115,7 +115,7 @@ func timesAs(ratio float64) string {
 }
 
 // reservation keeps a system that cannot do the job from passing for the best choice.
-func (c contest) reservation(g goal, winners []standing) string {
+func (c sweepPoint) reservation(g goal, winners []standing) string {
 	fit := c
 	fit.contenders = slices.DeleteFunc(slices.Clone(c.contenders), func(s contender) bool {
 		return s.fallsBehind() || slices.ContainsFunc(c.r.Checks, func(k simulator.CheckResult) bool { return !k.Passed && k.Label == s.label })
@@ -133,7 +133,7 @@ func (c contest) reservation(g goal, winners []standing) string {
 }
 
 // otherReads names the winners of the reads at which those of the main read do not win.
-func (c contest) otherReads() (text string) {
+func (c sweepPoint) otherReads() (text string) {
 	main, _ := c.rank(readGoal(mainRead(c.r)).gauge)
 	for _, read := range readNames(c.r) {
 		g := readGoal(read)
@@ -147,7 +147,7 @@ func (c contest) otherReads() (text string) {
 }
 
 // staleness says so if the cheapest system buys its price with much older data.
-func (c contest) staleness() string {
+func (c sweepPoint) staleness() string {
 	const freshness = "freshness_s_mean"
 	cheapest, _ := c.rank(costGoal.gauge)
 	freshest, _ := c.rank(gaugeOf(freshness))
@@ -159,7 +159,7 @@ func (c contest) staleness() string {
 }
 
 // laggards has a sentence for each group of systems that lag in the same way for the same reason.
-func (c contest) laggards() (sentences []string) {
+func (c sweepPoint) laggards() (sentences []string) {
 	for _, p := range []series.Pace{series.SlipsBehind, series.StaysBehind, series.CatchesUp} {
 		var byCause grouping[contender]
 		for _, s := range c.contenders {
@@ -168,7 +168,7 @@ func (c contest) laggards() (sentences []string) {
 			}
 		}
 		for _, cause := range byCause.keys {
-			group := contest{r: c.r, contenders: byCause.items[cause]}
+			group := sweepPoint{r: c.r, contenders: byCause.items[cause]}
 			text := group.lagInWords(p)
 			if cause != "" {
 				text += ": " + cause
@@ -179,7 +179,7 @@ func (c contest) laggards() (sentences []string) {
 	return sentences
 }
 
-func (c contest) lagInWords(p series.Pace) string {
+func (c sweepPoint) lagInWords(p series.Pace) string {
 	var labels []string
 	var ends, peaks []float64
 	for _, s := range c.contenders {
@@ -224,12 +224,12 @@ var lostWork = doubt{
 }
 
 // whoIsAffected has a sentence for each doubt that applies to a system.
-func whoIsAffected(r *simulator.Result, contests []contest, doubts ...doubt) (sentences []string) {
+func whoIsAffected(r *simulator.Result, sweepPoints []sweepPoint, doubts ...doubt) (sentences []string) {
 	everyone := len(pooled(r).contenders)
 	for _, d := range doubts {
 		var points grouping[[]string]
 		var affected [][]string
-		for _, c := range contests {
+		for _, c := range sweepPoints {
 			for _, s := range c.contenders {
 				if slices.ContainsFunc(s.runs, d.applies) {
 					points.add(s.label, c.values)
@@ -244,8 +244,8 @@ func whoIsAffected(r *simulator.Result, contests []contest, doubts ...doubt) (se
 		if len(points.keys) == everyone && everyone > 2 {
 			who = "all " + counted(everyone, "system")
 		}
-		if n := len(slices.CompactFunc(affected, slices.Equal)); len(contests) > 1 {
-			who += fmt.Sprintf(" (at %d of %d points)", n, len(contests))
+		if n := len(slices.CompactFunc(affected, slices.Equal)); len(sweepPoints) > 1 {
+			who += fmt.Sprintf(" (at %d of %d points)", n, len(sweepPoints))
 		}
 		sentences = append(sentences, fmt.Sprintf(d.text, who))
 	}

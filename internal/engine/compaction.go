@@ -66,7 +66,7 @@ const (
 	AtEnd Publish = iota
 	// WithCommit is in the writer's first commit after the job has ended.
 	WithCommit
-	// AtStart is at once. The job's time passes afterwards.
+	// AtStart is at once. The job's time counts only if the writer waits for it.
 	AtStart
 )
 

@@ -113,13 +113,13 @@ func (tr trial) wantWithin(t *testing.T, most float64) {
 	o := tr.compare(t)
 	for label := range o.real {
 		for _, metric := range slices.Concat(headline, spending) {
-			real, simulated := o.real[label][metric], o.simulated[label][metric]
+			actual, simulated := o.real[label][metric], o.simulated[label][metric]
 			gap, noise, ok := o.gap(label, metric)
 			if !slices.Contains(spending, metric) {
 				noise = 0
 			}
-			if ok && math.Abs(gap) > max(most+noise, published[t.Name()+" "+label+" "+metric]) || !ok && (len(real) == 0 || !slices.Equal(real, simulated)) {
-				t.Errorf("%s: %s is %.4g simulated, and %.4g on real rows", label, metric, simulated, real)
+			if ok && math.Abs(gap) > max(most+noise, published[t.Name()+" "+label+" "+metric]) || !ok && (len(actual) == 0 || !slices.Equal(actual, simulated)) {
+				t.Errorf("%s: %s is %.4g simulated, and %.4g on real rows", label, metric, simulated, actual)
 			}
 		}
 	}

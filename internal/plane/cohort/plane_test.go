@@ -49,7 +49,7 @@ type side struct {
 	commits   int64
 }
 
-func bothSides(t *testing.T, encoding plane.Encoding) (counted, real *side) {
+func bothSides(t *testing.T, encoding plane.Encoding) (counted, actual *side) {
 	config := plane.Config{Schema: testSample.Schema, Encoding: encoding, Writer: plane.Writer{Rolling: plane.Rolling{GroupRows: 1000}}, Location: "s3://t", Store: store.Totals()}
 	counts := cohorts.New(testTable, testPhases, 1)
 	countedFiles := NewTable(config, testSample, counts)
@@ -66,7 +66,7 @@ func bothSides(t *testing.T, encoding plane.Encoding) (counted, real *side) {
 	}
 	config.Store = store.New(store.Memory{})
 	stream, realFiles := workloads.NewStream(testTable, testPhases, 1), parquet.NewTable(config)
-	real = &side{
+	actual = &side{
 		t: t, load: parquet.Changes(config.Schema, stream.Load()), published: func(formats.Edit) {},
 		plane: func(task *ledger.Task) formats.Plane { return realFiles.Plane(t.Context(), task, false) },
 		next:  func(c timeline.Commit) formats.Changes { return parquet.Changes(config.Schema, stream.Next(c).Changes) },
@@ -74,12 +74,12 @@ func bothSides(t *testing.T, encoding plane.Encoding) (counted, real *side) {
 			return realFiles.Read(t.Context(), task, plan, q, func([]rows.Column) {})
 		},
 	}
-	for _, s := range []*side{counted, real} {
+	for _, s := range []*side{counted, actual} {
 		empty, err := layout.NewSnapshot(0, nil, func(deletes, data *formats.File) bool { return deletes.MaxSeq > data.MaxSeq })
 		s.must(err)
 		s.snapshot = empty
 	}
-	return counted, real
+	return counted, actual
 }
 
 func (s *side) must(err error) {
@@ -110,14 +110,14 @@ func (s *side) scan(splits []formats.Split) *ledger.Task {
 	return task
 }
 
-func wantAlike(t *testing.T, step string, counted, real *ledger.Task) {
+func wantAlike(t *testing.T, step string, counted, actual *ledger.Task) {
 	t.Helper()
-	got, want := counted.Total(), real.Total()
-	if got.Gets != want.Gets || got.Puts != want.Puts || got.Opens != want.Opens || counted.DataFiles != real.DataFiles {
+	got, want := counted.Total(), actual.Total()
+	if got.Gets != want.Gets || got.Puts != want.Puts || got.Opens != want.Opens || counted.DataFiles != actual.DataFiles {
 		t.Errorf("%s: %+v on counts, and %+v on rows", step, got, want)
 	}
 	for name, pair := range map[string][2]int64{
-		"rows written": {counted.DataRows, real.DataRows}, "rows merged": {got.MergeRows, want.MergeRows},
+		"rows written": {counted.DataRows, actual.DataRows}, "rows merged": {got.MergeRows, want.MergeRows},
 		"bytes written": {got.WriteBytes, want.WriteBytes}, "bytes read": {got.ReadBytes, want.ReadBytes},
 		"bytes encoded": {got.EncodeBytes, want.EncodeBytes}, "bytes decoded": {got.DecodeBytes, want.DecodeBytes},
 	} {
@@ -142,8 +142,8 @@ func TestCommitsAndScansCostWhatTheyDoOnRows(t *testing.T) {
 		"equality deletes": {2, mor.Equality{TargetFileBytes: fileBytes, Writers: 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			counted, real := bothSides(t, iceberg.Encoding(testSample.Schema, c.version, parquetfile.Options{Codec: "zstd"}))
-			both := func(step string, do func(*side) *ledger.Task) { wantAlike(t, step, do(counted), do(real)) }
+			counted, actual := bothSides(t, iceberg.Encoding(testSample.Schema, c.version, parquetfile.Options{Codec: "zstd"}))
+			both := func(step string, do func(*side) *ledger.Task) { wantAlike(t, step, do(counted), do(actual)) }
 			both("load", func(s *side) *ledger.Task {
 				return s.commit(func(p formats.Plane) (formats.Edit, error) { return c.strategy.Load(p, s.load) })
 			})
@@ -161,7 +161,7 @@ func TestCommitsAndScansCostWhatTheyDoOnRows(t *testing.T) {
 }
 
 func TestAMergeOfRunsKeepsEachKeyOnce(t *testing.T) {
-	counted, real := bothSides(t, paimon.Encoding(testSample.Schema, parquetfile.Options{Codec: "zstd"}, false))
+	counted, actual := bothSides(t, paimon.Encoding(testSample.Schema, parquetfile.Options{Codec: "zstd"}, false))
 	merge := func(s *side) *ledger.Task {
 		batches, split := []formats.Changes{s.load}, formats.Split{Merge: true}
 		for _, commit := range timeline.New(testPhases, 1).Commits {
@@ -178,7 +178,7 @@ func TestAMergeOfRunsKeepsEachKeyOnce(t *testing.T) {
 		})
 	}
 	got := merge(counted)
-	wantAlike(t, "merge", got, merge(real))
+	wantAlike(t, "merge", got, merge(actual))
 	if math.Abs(float64(got.DataRows-testTable.Rows)) > 40 {
 		t.Errorf("the merge leaves %d of %d rows", got.DataRows, testTable.Rows)
 	}

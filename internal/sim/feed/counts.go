@@ -145,7 +145,10 @@ func (c *Counts) blank(commits []timeline.Commit) float64 {
 			}
 		}
 	}
-	return blank / max(updates, 1)
+	if updates == 0 {
+		return 0
+	}
+	return blank / updates
 }
 
 // Join implements [Source].

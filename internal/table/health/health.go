@@ -1,6 +1,5 @@
-// Package levels measures the state of a table from its file descriptors, and sums a series of
-// such measurements up. A run and the inspection of a stored table both use it, so that their
-// figures mean the same.
+// Package health measures the state of a table from its file descriptors. A run and the inspection
+// of a stored table both use it, so that their figures mean the same.
 package health
 
 import (

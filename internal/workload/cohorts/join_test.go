@@ -54,13 +54,13 @@ func TestAJoinedBatchHasTheKeysOfARealOne(t *testing.T) {
 				counted, actual := New(table, phases, 1), workloads.NewStream(table, phases, 1)
 				counted.Load()
 				var batches []*Changes
-				var real []workloads.Batch
+				var drawn []workloads.Batch
 				for _, c := range timeline.New(phases, 1).Commits {
 					b, _ := counted.Next(c)
-					batches, real = append(batches, b), append(real, actual.Next(c))
+					batches, drawn = append(batches, b), append(drawn, actual.Next(c))
 				}
 				for _, n := range []int{2, 5, 30} {
-					got, want := Join(batches[:n]), countKeys(real[:n], table.Rows)
+					got, want := Join(batches[:n]), countKeys(drawn[:n], table.Rows)
 					near := func(what string, got, want int64) {
 						wantNear(t, what, float64(got), float64(want), 0.07*float64(want)+4*math.Sqrt(float64(want)+4))
 					}

@@ -24,8 +24,8 @@ type contender struct {
 	runs  []simulator.SystemRun
 }
 
-// contest is the systems that ran at one point of a sweep, or all systems if there is no sweep.
-type contest struct {
+// sweepPoint is the systems that ran at one point of a sweep, or all systems if there is no sweep.
+type sweepPoint struct {
 	r *simulator.Result
 	// values has one for each of the sweep's axes that varies.
 	values     []string
@@ -44,34 +44,34 @@ func valuesAt(axes []simulator.Axis, point map[string]any) (values []string) {
 	return values
 }
 
-// contestsOf has a contest for each point that has runs, and one without contenders if none has.
-func contestsOf(r *simulator.Result) []contest {
-	var all []contest
+// pointsOf has a sweepPoint for each point that has runs, and one without contenders if none has.
+func pointsOf(r *simulator.Result) []sweepPoint {
+	var all []sweepPoint
 	axes := varied(r)
 	for _, run := range r.Runs {
 		values := valuesAt(axes, run.Point)
-		i := slices.IndexFunc(all, func(c contest) bool { return slices.Equal(c.values, values) })
+		i := slices.IndexFunc(all, func(c sweepPoint) bool { return slices.Equal(c.values, values) })
 		if i < 0 {
-			i, all = len(all), append(all, contest{r: r, values: values})
+			i, all = len(all), append(all, sweepPoint{r: r, values: values})
 		}
 		all[i].add(run)
 	}
 	if len(all) == 0 {
-		return []contest{{r: r}}
+		return []sweepPoint{{r: r}}
 	}
 	return all
 }
 
 // pooled takes all of a system's runs together, whatever their point.
-func pooled(r *simulator.Result) contest {
-	all := contest{r: r}
+func pooled(r *simulator.Result) sweepPoint {
+	all := sweepPoint{r: r}
 	for _, run := range r.Runs {
 		all.add(run)
 	}
 	return all
 }
 
-func (c *contest) add(run simulator.SystemRun) {
+func (c *sweepPoint) add(run simulator.SystemRun) {
 	i := slices.IndexFunc(c.contenders, func(s contender) bool { return s.label == run.Label })
 	if i < 0 {
 		i, c.contenders = len(c.contenders), append(c.contenders, contender{label: run.Label})
@@ -80,7 +80,7 @@ func (c *contest) add(run simulator.SystemRun) {
 }
 
 // find gives a contender without runs, and so without figures, if the system did not run.
-func (c contest) find(label string) contender {
+func (c sweepPoint) find(label string) contender {
 	if i := slices.IndexFunc(c.contenders, func(s contender) bool { return s.label == label }); i >= 0 {
 		return c.contenders[i]
 	}
@@ -155,7 +155,7 @@ func ties(a, b spread.Interval) bool {
 }
 
 // standings lists the contenders that have the figure, in their own order.
-func (c contest) standings(g gauge) (all []standing) {
+func (c sweepPoint) standings(g gauge) (all []standing) {
 	for _, s := range c.contenders {
 		if figure, ok := s.over(g); ok {
 			all = append(all, standing{s, figure})
@@ -165,7 +165,7 @@ func (c contest) standings(g gauge) (all []standing) {
 }
 
 // rank parts the lowest, with all that tie with it, from the rest. Both go from low to high.
-func (c contest) rank(g gauge) (winners, rest []standing) {
+func (c sweepPoint) rank(g gauge) (winners, rest []standing) {
 	all := c.standings(g)
 	slices.SortStableFunc(all, func(a, b standing) int { return cmp.Compare(a.Mean, b.Mean) })
 	for _, s := range all {
