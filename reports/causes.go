@@ -139,7 +139,7 @@ func lagCause(r *simulator.Result, s contender) string {
 
 // shortestInterval is the time between a run's commits in the phase that has them most often.
 func shortestInterval(r *simulator.Result, run simulator.SystemRun) float64 {
-	shortest := runSeconds(r, run) / run.Metrics["commits"]
+	shortest := intervalSeconds(run)
 	for _, phase := range run.Phases {
 		var seconds float64
 		for _, span := range r.Phases {

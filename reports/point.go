@@ -119,9 +119,9 @@ func (g gauge) perDay(r *simulator.Result) gauge {
 // runSeconds prefers the run's own clock, since a sweep can change the length of the phases.
 func runSeconds(r *simulator.Result, run simulator.SystemRun) float64 {
 	if times := run.Series[timeSeries]; len(times) > 0 && (len(r.Sweep) > 0 || len(r.Phases) == 0) {
-		return times[len(times)-1]
+		return times[len(times)-1] + run.OverrunSeconds
 	}
-	return endSeconds(r)
+	return endSeconds(r) + run.OverrunSeconds
 }
 
 // over sums up the seeds that have the figure.

@@ -12,12 +12,20 @@ import (
 // pace is that of the worst seed.
 func (s contender) pace() (worst series.Pace) {
 	for _, run := range s.runs {
-		worst = max(worst, series.PaceOf(series.Of(run.Series, "lag_s"), run.Metrics["commits"]))
+		worst = max(worst, series.PaceOf(series.Of(run.Series, "lag_s"), intervalSeconds(run)))
 	}
 	return worst
 }
 
-func (s contender) fallsBehind() bool { return s.pace().FallsBehind() }
+func (s contender) fallsBehind() bool { return s.pace() == series.FallsBehind }
+
+// intervalSeconds is the mean time between commits that are not late. A run that does not record it made all of its commits.
+func intervalSeconds(run simulator.SystemRun) float64 {
+	if times := run.Series[timeSeries]; run.IntervalSeconds == 0 && len(times) > 0 {
+		return times[len(times)-1] / max(run.Metrics["commits"], 1)
+	}
+	return run.IntervalSeconds
+}
 
 // climbs reports whether a gauge still gains so much in each quarter of a run.
 func climbs(run simulator.SystemRun, gauge string, least float64) bool {

@@ -160,7 +160,7 @@ func (c sweepPoint) staleness() string {
 
 // laggards has a sentence for each group of systems that lag in the same way for the same reason.
 func (c sweepPoint) laggards() (sentences []string) {
-	for _, p := range []series.Pace{series.SlipsBehind, series.StaysBehind, series.CatchesUp} {
+	for _, p := range []series.Pace{series.FallsBehind, series.RunsLate, series.CatchesUp} {
 		var byCause grouping[contender]
 		for _, s := range c.contenders {
 			if s.pace() == p {
@@ -181,17 +181,19 @@ func (c sweepPoint) laggards() (sentences []string) {
 
 func (c sweepPoint) lagInWords(p series.Pace) string {
 	var labels []string
-	var ends, peaks []float64
+	var ends, peaks, ages []float64
 	for _, s := range c.contenders {
 		labels, ends, peaks = append(labels, s.label), append(ends, s.mean("lag_s")), append(peaks, s.mean("lag_s_max"))
+		ages = append(ages, s.mean("freshness_s_mean"))
 	}
 	who, n := listed(labels), len(labels)
 	end := rangeOf(slices.Min(ends), slices.Max(ends), metrics.Seconds)
 	switch p {
-	case series.SlipsBehind:
+	case series.FallsBehind:
 		return fmt.Sprintf("%s %s behind, by %s at the end and growing", who, conjugate("fall", n), end)
-	case series.StaysBehind:
-		return fmt.Sprintf("%s %s behind, still by %s at the end", who, conjugate("fall", n), end)
+	case series.RunsLate:
+		return fmt.Sprintf("%s %s up only with larger batches, so changes take %s to show", who, conjugate("keep", n),
+			rangeOf(slices.Min(ages), slices.Max(ages), metrics.Seconds))
 	}
 	return fmt.Sprintf("%s %s for a while, by up to %s", who, conjugate("lag", n), formatSeconds(slices.Max(peaks)))
 }

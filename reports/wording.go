@@ -50,7 +50,7 @@ func workload(r *simulator.Result) string {
 	if len(r.Sweep) > 0 && len(r.Runs) > 0 {
 		lengths = nil
 		for _, run := range r.Runs {
-			lengths = append(lengths, runSeconds(r, run))
+			lengths = append(lengths, runSeconds(r, run)-run.OverrunSeconds)
 		}
 	}
 	if slices.Max(lengths) > 0 {

@@ -207,6 +207,7 @@ func (s System) node() *node {
 		add("use", textNode(s.Use)).
 		add("label", textNode(s.Label)).
 		add("commit_every", when(s.CommitEvery != 0, durationNode(s.CommitEvery))).
+		add("max_batch", when(s.MaxBatch != 0, countNode(s.MaxBatch))).
 		add("maintenance", s.Maintenance.node()).
 		add("options", when(len(s.Options) > 0, options))
 }

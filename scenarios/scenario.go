@@ -214,6 +214,8 @@ type System struct {
 	// CommitEvery, unless zero, is the system's own commit interval. It is a multiple of that of
 	// every phase that is neither idle nor recurring.
 	CommitEvery time.Duration
+	// MaxBatch, unless zero, caps the changes that a late writer takes into one commit.
+	MaxBatch int64
 	// Options holds upstream's dotted names, and their values as text.
 	Options map[string]string
 	// Maintenance overrides that of the scenario and its phases.

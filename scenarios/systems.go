@@ -36,6 +36,7 @@ func decodeSystem(s section, phases []Phase) System {
 		Use:         strings.ToLower(use),
 		Label:       get(s, "label", use, label),
 		CommitEvery: decodeOwnInterval(s, phases),
+		MaxBatch:    get(s, "max_batch", 0, count[int64](1, maxRows)),
 		Options:     decodeOptions(s),
 		Maintenance: decodeMaintenance(s, Maintenance{}),
 	}

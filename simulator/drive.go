@@ -69,6 +69,7 @@ func (l *Lab) drive(ctx context.Context, run *sim.Run) (*Result, error) {
 
 func (l *Lab) fill(run *SystemRun, report sim.Report) {
 	run.Metrics, run.Series, run.BytesByLevel = report.Metrics, toSeries(report.Series), report.BytesByLevel
+	run.OverrunSeconds = (report.Elapsed - l.timeline.End).Seconds()
 	for i, read := range l.scenario.Reads {
 		own := report.Reads[i]
 		run.Reads = append(run.Reads, ReadRun{Name: read.Name, Kind: read.Kind, Series: toSeries(own.Series), LatencyMillis: own.LatencyMillis})

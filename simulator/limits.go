@@ -100,6 +100,19 @@ func (l *Lab) plannedVolume() (v volume) {
 	return v
 }
 
+// largestBatch is that of a system with some commit interval of its own, if it is never late.
+func (l *Lab) largestBatch(every time.Duration) (largest int64) {
+	byDue := map[time.Duration]int64{}
+	for _, c := range l.timeline.Commits {
+		for _, part := range c.Parts {
+			due := l.timeline.Due(c.Time, every)
+			byDue[due] += part.Changes
+			largest = max(largest, byDue[due])
+		}
+	}
+	return largest
+}
+
 func (l *Lab) plannedChanges() float64 { return l.plannedVolume().changes }
 
 func tooManyRows(s *scenarios.Scenario, rows, changes, rowBytes float64) error {

@@ -36,12 +36,13 @@ func (l *Lab) Preview() *Result {
 		r.Phases = append(r.Phases, Span{l.scenario.Phases[span.Phase].Name, span.Start.Seconds(), span.End.Seconds(), span.Recurring})
 	}
 	for _, e := range l.entries {
+		commits := float64(l.timeline.CommitsAt(e.CommitEvery))
 		r.Runs = append(r.Runs, SystemRun{
 			System: e.system.Name, Label: e.Label, Follows: e.system.Follows, Validated: e.system.ValidatedAs(e.parts), Seed: l.scenario.Seed,
 			Point: map[string]any{}, Options: maps.Clone(e.parts.Options), Series: map[string]Series{}, Reads: []ReadRun{},
-			RetainSeconds: l.retainSeconds(e),
+			RetainSeconds: l.retainSeconds(e), IntervalSeconds: l.timeline.End.Seconds() / max(commits, 1),
 			Metrics: map[string]float64{
-				"changes": l.plannedChanges(), "commits": float64(l.timeline.CommitsAt(e.CommitEvery)), "row_bytes": l.sizes.RowBytes,
+				"changes": l.plannedChanges(), "commits": commits, "row_bytes": l.sizes.RowBytes,
 				"load_rows": float64(l.table.Rows),
 			},
 		})

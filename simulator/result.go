@@ -156,11 +156,16 @@ type SystemRun struct {
 	Options map[string]string `json:"options"`
 	// RetainSeconds is how long the system keeps replaced files as the run ends. It is nil if they stay for good.
 	RetainSeconds *float64 `json:"retain_s,omitempty"`
+	// IntervalSeconds is the mean time between its commits if none is late.
+	IntervalSeconds float64 `json:"interval_s,omitempty"`
+	// OverrunSeconds is how long after the end of the workload its last commit started. Figures for
+	// a day or a month spread the run's work over that time too.
+	OverrunSeconds float64 `json:"overrun_s,omitempty"`
 	// Metrics leaves out those that do not apply or would divide by zero.
 	Metrics map[string]float64 `json:"metrics"`
 	// Series holds "time_s" and, as long as it, each level and the running totals of
-	// "bytes_ingest" and "bytes_compaction". A value holds until the next time. Times follow the
-	// batches, not the lagged clock, and may repeat.
+	// "bytes_ingest" and "bytes_compaction". A value holds until the next time. Times may
+	// repeat, and what happens after the end of the workload has that time.
 	Series map[string]Series `json:"series"`
 	Reads  []ReadRun         `json:"reads"`
 	// Phases holds the counted flows of each phase, in the scenario's order.

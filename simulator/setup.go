@@ -10,6 +10,7 @@ import (
 	"github.com/wabench/wabench/internal/plane/sizing"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/internal/text/suggest"
+	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/internal/workload/timeline"
 	"github.com/wabench/wabench/scenarios"
 )
@@ -98,6 +99,10 @@ func (l *Lab) addSystem(known []systems.System, index string, given scenarios.Sy
 	}
 	l.entries = append(l.entries, entry{given, system, parts})
 
+	if given.MaxBatch > 0 && given.MaxBatch < l.largestBatch(given.CommitEvery) {
+		return []error{s.Errorf(at("max_batch"), "%s is less than the %s changes of one commit that is on time; raise it, or shorten commit_every",
+			units.ExactCount(given.MaxBatch), units.ExactCount(l.largestBatch(given.CommitEvery)))}
+	}
 	var ignored []error
 	for _, p := range parts.Unmodelled {
 		ignored = append(ignored, s.Errorf(at("options", p.Option), "%s", p.Message))

@@ -27,6 +27,8 @@ type gauges struct {
 
 	liveRows       int64
 	lag, freshness time.Duration
+	// lastStart is that of the last commit.
+	lastStart time.Duration
 	// unseenSince is when the oldest change that a stale reader lacks was made, or [queue.Never].
 	unseenSince time.Duration
 	// These have an entry for each commit.
@@ -51,7 +53,7 @@ func (g *gauges) committed(c scheduler.Commit) {
 	if g.t.Parts.FreshStrategy != nil && slices.ContainsFunc(c.Edit.Add, func(f *formats.File) bool { return f.Kind == formats.Log }) {
 		g.unseenSince = oldest
 	}
-	g.lag, g.freshness = c.Start-c.Due, c.End-oldest
+	g.lag, g.freshness, g.lastStart = c.Start-c.Due, c.End-oldest, c.Start
 	g.commitSeconds = append(g.commitSeconds, (c.End - c.Start).Seconds())
 	g.lagSeconds = append(g.lagSeconds, g.lag.Seconds())
 	g.freshnessSeconds = append(g.freshnessSeconds, g.freshness.Seconds())
@@ -75,7 +77,8 @@ func (g *gauges) measure() {
 // sample adds the table's present state to the series.
 func (g *gauges) sample() {
 	g.measure()
-	t, all, now := g.t, g.shards.Total(), g.t.scheduler.Now()
+	t, all := g.t, g.shards.Total()
+	now := min(t.scheduler.Now(), t.spec.Timeline.End) // what is left to do then shows at that last instant
 	// Every row of a clean split is live, so the rest of the live rows are what settling writes.
 	var settleBytes float64
 	if all.UncleanRows > 0 {

@@ -24,6 +24,8 @@ type Report struct {
 	// BytesByLevel is nil unless the table is an LSM.
 	BytesByLevel []int64
 	Warnings     []string
+	// Elapsed is the length of the run, or more if the last commit started after its end.
+	Elapsed time.Duration
 	// Load is the work of the first load, and Work that of all commits, compactions and expiries since.
 	Load, Work ledger.Work
 }
@@ -48,6 +50,7 @@ func (f figures) defined() map[string]float64 {
 func (t *Table) Report() Report {
 	a, rowBytes := &t.account, t.spec.Sizes.RowBytes
 	r := Report{Series: t.gauges.series.ByName(), BytesByLevel: a.bytesByLevel, Warnings: t.reader.warnings(), Load: a.load, Work: a.total.work}
+	r.Elapsed = max(t.spec.Timeline.End, t.gauges.lastStart)
 	f := a.total.figures(rowBytes)
 	f["row_bytes"] = rowBytes
 	f["load_rows"], f["bytes_load"] = float64(t.spec.Table.Rows), float64(a.load.WriteBytes)
@@ -55,7 +58,7 @@ func (t *Table) Report() Report {
 		f["wall_s"] = t.wall.Seconds()
 	}
 	t.gauges.report(f)
-	t.reportCost(f)
+	t.reportCost(f, r.Elapsed)
 	for _, read := range t.reader.reads {
 		r.Reads = append(r.Reads, read.report(f))
 	}
@@ -103,9 +106,9 @@ func (g *gauges) report(f figures) {
 
 const month = 30 * 24 * time.Hour
 
-// reportCost repeats the run's work for a month.
-func (t *Table) reportCost(f figures) {
-	e, end := t.Parts.Engine, t.spec.Timeline.End.Seconds()
+// reportCost repeats the run's work for a month, at the pace at which it was really done.
+func (t *Table) reportCost(f figures, elapsed time.Duration) {
+	e, end := t.Parts.Engine, elapsed.Seconds()
 	requests, compute := e.Bill(t.account.total.work)
 	requests, compute = requests/end, compute/end
 	for _, read := range t.reader.reads {

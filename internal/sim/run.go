@@ -99,7 +99,7 @@ func (r *Run) read(turns turns, number int, round round) error {
 		}
 	}
 	err := r.advance(turns, round.time, draw, func(t *Table) error {
-		return t.scheduler.RunTo(round.time, func() error { return t.reader.run(round.time, queries) })
+		return t.scheduler.Read(round.time, func() error { return t.reader.run(round.time, queries) })
 	})
 	if err != nil || r.rows == nil {
 		return err
@@ -136,7 +136,7 @@ func (r *Run) deliver(turns turns, commits []timeline.Commit, last func(*Table) 
 	err := turns.take(func(t *Table, turn int) (more bool, _ error) {
 		left := commits[turn*turnEntries:]
 		if n := min(len(left), turnEntries); n > 0 {
-			if err := t.scheduler.RunTo(left[n-1].Time, nil); err != nil {
+			if err := t.scheduler.RunTo(left[n-1].Time); err != nil {
 				return false, err
 			}
 			r.step(n)

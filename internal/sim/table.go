@@ -61,7 +61,7 @@ func (t *Table) start(ctx context.Context, log *feed.Log) {
 	t.scheduler = scheduler.New(scheduler.Config{
 		Table:               t,
 		Observer:            observer{t},
-		Cursor:              log.Cursor(t.CommitEvery),
+		Cursor:              log.Cursor(t.CommitEvery, t.MaxBatch),
 		Engine:              t.Parts.Engine,
 		Calendar:            t.Calendar(t.spec),
 		Compactions:         t.Parts.Compactions,
@@ -157,11 +157,11 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit, phase int) (won bool,
 }
 
 // Expire implements [scheduler.Table].
-func (t *Table) Expire(task *ledger.Task, now, retain time.Duration, pinned int64) error {
+func (t *Table) Expire(task *ledger.Task, now, retain time.Duration, pinned int64, phase int) error {
 	if err := t.Layout.Expire(task, now, retain, pinned); err != nil {
 		return err
 	}
-	t.account.charge(t.spec.Timeline.PhaseAt(now), expiry, task)
+	t.account.charge(phase, expiry, task)
 	return t.trace(runtrace.Step{Kind: runtrace.Expire, Retain: retain})
 }
 

@@ -6,7 +6,7 @@ import (
 )
 
 func writerFallsBehind(run simulator.SystemRun) bool {
-	return series.PaceOf(series.Of(run.Series, "lag_s"), run.Metrics["commits"]).FallsBehind()
+	return series.PaceOf(series.Of(run.Series, "lag_s"), run.IntervalSeconds) == series.FallsBehind
 }
 
 // compactionFallsBehind catches what lag does not show: a compactor beside the writer that is

@@ -66,12 +66,14 @@ func (l *Log) Trim() {
 type Cursor struct {
 	log      *Log
 	every    time.Duration
+	maxBatch int64
 	position int
 }
 
 // Cursor starts a writer that commits at the multiples of an interval, or with zero at each entry.
-func (l *Log) Cursor(every time.Duration) *Cursor {
-	c := &Cursor{log: l, every: every}
+// Unless maxBatch is zero, it takes no further entry that would give a batch more changes than that.
+func (l *Log) Cursor(every time.Duration, maxBatch int64) *Cursor {
+	c := &Cursor{log: l, every: every, maxBatch: maxBatch}
 	l.cursors = append(l.cursors, c)
 	return c
 }
@@ -89,7 +91,12 @@ func (c *Cursor) Due() time.Duration {
 // one, and all must have been drawn.
 func (c *Cursor) Take(until time.Duration) Batch {
 	l, from := c.log, c.position
+	var changes int64
 	for c.position < len(l.timeline.Commits) && l.timeline.Commits[c.position].Time <= until {
+		changes += l.held[c.position-l.first].Changes.Len()
+		if c.maxBatch > 0 && changes > c.maxBatch && c.position > from {
+			break
+		}
 		c.position++
 	}
 	entries := l.held[from-l.first : c.position-l.first]

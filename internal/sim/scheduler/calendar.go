@@ -21,7 +21,7 @@ func (c Calendar) End() time.Duration { return c.Timeline.End }
 // Retain is the retention that is in force at a time.
 func (c Calendar) Retain(at time.Duration) time.Duration { return *c.at(at).Retain }
 
-func (c Calendar) isConcurrent(at time.Duration) bool { return *c.at(at).Concurrent }
+func (c Calendar) isConcurrent(phase int) bool { return *c.ByPhase[phase].Concurrent }
 
 func (c Calendar) at(t time.Duration) scenarios.Maintenance { return c.ByPhase[c.Timeline.PhaseAt(t)] }
 
@@ -32,16 +32,20 @@ func compactEvery(m scenarios.Maintenance) time.Duration { return *m.CompactEver
 func expireEvery(m scenarios.Maintenance) time.Duration  { return *m.ExpireEvery }
 
 // nextTick returns the first time after a given one that is a multiple of the interval then in
-// force, or [queue.Never] if the run ends first.
+// force, or [queue.Never]. The last phase stays in force after the end of the run.
 func (c Calendar) nextTick(after time.Duration, of interval) time.Duration {
 	for {
 		next := queue.Never
 		for _, m := range c.ByPhase {
 			if every := of(m); every > 0 {
-				next = min(next, (after/every+1)*every)
+				next = min(next, queue.After(after-after%every, every))
 			}
 		}
 		if next > c.End() {
+			after = max(after, c.End())
+			if every := of(c.at(queue.Never)); every > 0 {
+				return queue.After(after-after%every, every)
+			}
 			return queue.Never
 		}
 		if every := of(c.at(next)); every > 0 && next%every == 0 {

@@ -30,7 +30,7 @@ type compaction struct {
 func newCompaction(s *Scheduler, how engine.Compaction) *compaction {
 	c := &compaction{Compaction: how, s: s, memos: map[formats.Shard]any{}, busy: map[formats.Shard]*job{}}
 	if c.Trigger == engine.OnSchedule {
-		s.repeat(compactEvery, rankCompaction, 0, c.tick)
+		s.repeat(compactEvery, rankCompaction, c.holdsWriter, c.tick)
 	}
 	return c
 }

@@ -17,15 +17,22 @@ func (s *Scheduler) expire() (time.Duration, error) {
 			pinned = min(pinned, c.running[0].base.Number)
 		}
 	}
+	if w := &s.writer; w.committing && !w.published {
+		pinned = min(pinned, w.base.Number)
+	}
 	var task ledger.Task
-	err := s.Table.Expire(&task, s.Now(), s.Calendar.Retain(s.Now()), pinned)
+	err := s.Table.Expire(&task, s.Now(), *s.Calendar.ByPhase[s.phase].Retain, pinned, s.phase)
 	return s.Engine.Duration(&task, s.Engine.Workers(engine.Writers)), err
+}
+
+func (s *Scheduler) expiryHoldsWriter(phase int) bool {
+	return !s.ExpiresConcurrently && !s.Calendar.isConcurrent(phase)
 }
 
 func (s *Scheduler) expireOnSchedule() error {
 	took, err := s.expire()
-	if !s.ExpiresConcurrently && !s.Calendar.isConcurrent(s.Now()) {
-		s.hold(took)
+	if s.expiryHoldsWriter(s.phase) {
+		s.hold(s.passes(took))
 	}
 	return err
 }

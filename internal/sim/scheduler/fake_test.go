@@ -135,7 +135,7 @@ func (f *fake) Commit(task *ledger.Task, c layout.Commit, _ int) (won bool, err 
 	return true, err
 }
 
-func (f *fake) Expire(task *ledger.Task, _, _ time.Duration, pinned int64) error {
+func (f *fake) Expire(task *ledger.Task, _, _ time.Duration, pinned int64, _ int) error {
 	spend(task, ledger.Commit, f.expiry)
 	if pinned <= f.snapshot.Number {
 		f.say("  expiry, which keeps snapshot %d", pinned)

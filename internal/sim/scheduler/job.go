@@ -50,8 +50,12 @@ func (c *compaction) start(j *job, workers int) error {
 	if c.Publish != engine.WithCommit && c.Wait != engine.InlineInCommit {
 		took = queue.After(took, s.Engine.CommitLatency())
 	}
-	end := queue.After(s.queue.Now(), took)
-	j.phase, j.holdsWriter = s.Calendar.Timeline.PhaseAt(s.Now()), c.holdsWriter()
+	if s.Lockstep && c.PerShard {
+		took /= time.Duration(s.Engine.Workers(c.Pool)) // such jobs would run side by side
+	}
+	took = s.passes(took)
+	end := queue.After(s.Now(), took)
+	j.phase, j.holdsWriter = s.phase, c.holdsWriter(s.phase)
 	if j.holdsWriter {
 		end = s.hold(took)
 	}
@@ -62,22 +66,22 @@ func (c *compaction) start(j *job, workers int) error {
 	}
 	c.running = append(c.running, j)
 	if s.Lockstep && !c.PerShard {
-		return c.end(j)
+		return c.end(j) // a trace's step must hold all of the job
 	}
 	s.queue.At(end, jobEnd, func() error {
-		if !s.writer.busy {
-			s.logTime = min(end, s.Calendar.End())
+		if !s.writer.committing {
+			s.phase = s.Calendar.Timeline.PhaseAt(end)
 		}
 		return c.end(j)
 	})
 	return nil
 }
 
-// holdsWriter says whether a job that starts now keeps the writer out. It is the writer itself
+// holdsWriter says whether a job that starts in a phase keeps the writer out. It is the writer itself
 // that waits for jobs of one shard.
-func (c *compaction) holdsWriter() bool {
+func (c *compaction) holdsWriter(phase int) bool {
 	if c.Wait == engine.BetweenCommits {
-		return !c.s.Calendar.isConcurrent(c.s.Now())
+		return !c.s.Calendar.isConcurrent(phase)
 	}
 	return c.Wait != engine.Async && !c.PerShard
 }
@@ -141,7 +145,7 @@ func (c *compaction) publish() (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	took := s.Engine.Duration(&task, workers) - before
+	took := s.passes(s.Engine.Duration(&task, workers) - before)
 	for _, j := range ended {
 		for _, pick := range j.picks {
 			delete(c.busy, pick.Shard)

@@ -6,6 +6,7 @@
 package scheduler
 
 import (
+	"slices"
 	"time"
 
 	"github.com/wabench/wabench/formats"
@@ -28,7 +29,7 @@ type Table interface {
 	// Commit reports whether an edit won. Either way its task is booked to a phase.
 	Commit(task *ledger.Task, c layout.Commit, phase int) (won bool, err error)
 	// Expire is as in [layout.Layout].
-	Expire(task *ledger.Task, now, retain time.Duration, pinned int64) error
+	Expire(task *ledger.Task, now, retain time.Duration, pinned int64, phase int) error
 }
 
 // Observer measures and checks. Nothing that it does changes when anything happens.
@@ -53,7 +54,7 @@ type Observer interface {
 type Cursor interface {
 	// Due is when the next commit is, or [queue.Never] if no change is left.
 	Due() time.Duration
-	// Take moves past the changes up to a time, and returns them as one batch.
+	// Take moves past the changes up to a time, or as many as one commit may have, and returns them as one batch.
 	Take(until time.Duration) feed.Batch
 }
 
@@ -70,8 +71,8 @@ type Config struct {
 	ExpiresItself bool
 	// ExpiresConcurrently never has the writer wait for a scheduled expiry.
 	ExpiresConcurrently bool
-	// Lockstep ends every job before anything else happens, as an engine does that runs one
-	// statement at a time.
+	// Lockstep lets no time pass for any work, so that each step ends before the next is due. An
+	// engine that runs one statement at a time can then take the same steps.
 	Lockstep bool
 }
 
@@ -82,11 +83,12 @@ type Scheduler struct {
 	writer      writer
 	compactions []*compaction
 
-	// logTime is how far the table has got in the change log. Schedules, retention and series follow
-	// it, so a scheduled event waits for the commits that were due before it.
-	logTime time.Duration
-	// deferred holds the events that wait in that way.
+	// phase is the one that work is booked to, and whose maintenance is in force.
+	phase int
+	// deferred holds the events that wait for the writer's commit to end.
 	deferred []func()
+	// skipped adds up the time that has not passed in lockstep.
+	skipped time.Duration
 	// heldUntil is when the writer may start its next commit.
 	heldUntil time.Duration
 	// closed says that the run is over, and no job may start.
@@ -99,11 +101,11 @@ const (
 	rankRead
 	rankCompaction
 	rankExpiry
-	rankLast
 )
 
-// jobEnd comes before all else at its instant.
-var jobEnd = queue.Order{Due: -1}
+// At any instant, jobs end first. Events that have waited for a commit come next, or a writer with
+// a backlog would keep them waiting for ever.
+var jobEnd, afterCommit = queue.Order{Due: -2}, queue.Order{Due: -1}
 
 // New starts the actors of a table. The caller must call Stop.
 func New(config Config) *Scheduler {
@@ -113,34 +115,50 @@ func New(config Config) *Scheduler {
 	}
 	s.writer.start(s)
 	if !s.ExpiresItself {
-		s.repeat(expireEvery, rankExpiry, 0, s.expireOnSchedule)
+		s.repeat(expireEvery, rankExpiry, s.expiryHoldsWriter, s.expireOnSchedule)
 	}
 	return s
 }
 
-// Now is the time that a table's timestamps and series follow.
-func (s *Scheduler) Now() time.Duration { return s.logTime }
+// Now is the time on the table's one clock.
+func (s *Scheduler) Now() time.Duration { return s.queue.Now() }
 
-// schedule queues an event that waits for the commits which were due before it.
-func (s *Scheduler) schedule(due time.Duration, rank int, happen func() error) {
+// passes gives the time that some work takes on the clock.
+func (s *Scheduler) passes(d time.Duration) time.Duration {
+	if s.Lockstep {
+		s.skipped = queue.After(s.skipped, d)
+		return 0
+	}
+	return d
+}
+
+// schedule queues an event. It waits for a commit that starts at its own instant, since schedules
+// of whole minutes would otherwise always meet one. It also waits for any commit if waits says so.
+func (s *Scheduler) schedule(due time.Duration, rank int, waits func() bool, happen func() error) {
 	s.queue.At(due, queue.Order{Due: due, Rank: rank}, func() error {
-		if s.writer.busy {
-			s.deferred = append(s.deferred, func() { s.schedule(due, rank, happen) })
-			return nil
+		if w := &s.writer; !w.committing || w.started < due && !waits() {
+			return happen()
 		}
-		s.logTime = due
-		return happen()
+		s.deferred = append(s.deferred, func() { s.queue.At(s.Now(), afterCommit, happen) })
+		return nil
 	})
 }
 
-// repeat schedules an event at each tick of the calendar after a time.
-func (s *Scheduler) repeat(every interval, rank int, after time.Duration, happen func() error) {
-	due := s.Calendar.nextTick(after, every)
+// repeat schedules an event at the calendar's next tick, and so on. Ticks that pass while it waits are left
+// out. After the end of the run they go on only between the commits of a backlog.
+func (s *Scheduler) repeat(every interval, rank int, waits func(phase int) bool, happen func() error) {
+	due := s.Calendar.nextTick(s.Now(), every)
 	if due == queue.Never {
 		return
 	}
-	s.schedule(due, rank, func() error {
-		s.repeat(every, rank, due, happen)
+	phase := s.Calendar.Timeline.PhaseAt(due)
+	overrun := due > s.Calendar.End()
+	s.schedule(due, rank, func() bool { return overrun || waits(phase) }, func() error {
+		if overrun && s.Cursor.Due() == queue.Never {
+			return nil
+		}
+		s.repeat(every, rank, waits, happen)
+		s.phase = phase
 		err := happen()
 		s.Observer.Sample()
 		return err
@@ -149,35 +167,53 @@ func (s *Scheduler) repeat(every interval, rank int, after time.Duration, happen
 
 // hold keeps the writer out for a while longer, and returns when that ends.
 func (s *Scheduler) hold(d time.Duration) time.Duration {
-	s.heldUntil = queue.After(max(s.queue.Now(), s.heldUntil), d)
+	s.heldUntil = queue.After(max(s.Now(), s.heldUntil), d)
 	return s.heldUntil
 }
 
-// RunTo takes the table to a time, up to which the change log must have been drawn. A read, unless
-// nil, happens then: after that instant's commit, and before its maintenance.
-func (s *Scheduler) RunTo(at time.Duration, read func() error) error {
-	return s.runTo(at, rankRead, read)
-}
-
-func (s *Scheduler) runTo(at time.Duration, rank int, last func() error) error {
-	reached := false
-	s.schedule(at, rank, func() error {
-		reached = true
-		if last == nil {
+// RunTo lets all happen that comes before the reads of an instant. The change log must have been drawn up to it.
+func (s *Scheduler) RunTo(at time.Duration) error {
+	reached := at < s.Now()
+	if !reached {
+		s.queue.At(at, queue.Order{Due: at, Rank: rankRead}, func() error {
+			reached = true
 			return nil
-		}
-		return last()
-	})
+		})
+	}
 	return s.queue.Run(func() bool { return reached })
 }
 
-// Finish ends the run: what is due at its last instant starts, and running jobs end and are published.
-func (s *Scheduler) Finish() error {
-	if err := s.runTo(s.Calendar.End(), rankLast, nil); err != nil {
+// Read is RunTo, and then reads what has been committed by then. It does not see a commit by halves,
+// and at the end of the run it waits for all changes.
+func (s *Scheduler) Read(at time.Duration, read func() error) error {
+	if err := s.RunTo(at); err != nil {
 		return err
 	}
-	s.closed = true
-	if err := s.queue.Run(func() bool { return false }); err != nil {
+	w := &s.writer
+	err := s.queue.Run(func() bool {
+		if at == s.Calendar.End() {
+			return !w.committing && s.Cursor.Due() == queue.Never
+		}
+		return !w.committing || w.started < at && !w.published
+	})
+	if err != nil {
+		return err
+	}
+	return read()
+}
+
+// Finish ends the run: the writer takes what is left, the maintenance that is due starts, and
+// running jobs end and are published.
+func (s *Scheduler) Finish() error {
+	if err := s.Read(s.Calendar.End(), func() error { return nil }); err != nil {
+		return err
+	}
+	s.queue.At(s.Now(), queue.Order{Due: queue.Never}, func() error {
+		s.closed = true
+		return nil
+	})
+	isRunning := func(c *compaction) bool { return len(c.running) > 0 }
+	if err := s.queue.Run(func() bool { return s.closed && !slices.ContainsFunc(s.compactions, isRunning) }); err != nil {
 		return err
 	}
 	last := s.Table.Current()

@@ -102,7 +102,7 @@ func play(t *testing.T, d *datadriven.TestData) (string, error) {
 	f.s = New(config)
 	defer f.s.Stop()
 	if s["read"] > 0 {
-		err = f.s.RunTo(*s.seconds("read"), func() error {
+		err = f.s.Read(*s.seconds("read"), func() error {
 			f.say("read; %s", f.files())
 			return nil
 		})

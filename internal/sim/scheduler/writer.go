@@ -28,11 +28,14 @@ type Commit struct {
 type writer struct {
 	*Scheduler
 	process *queue.Process
-	// busy holds from when a commit is due until it is visible, and order is that commit's.
-	busy    bool
-	order   queue.Order
-	commits int
-	task    ledger.Task
+	// committing holds from when a commit has started until it is visible, and published from when
+	// its first snapshot is there. It is made from base.
+	committing, published bool
+	started               time.Duration
+	base                  *layout.Snapshot
+	order                 queue.Order
+	commits               int
+	task                  ledger.Task
 }
 
 func (w *writer) start(s *Scheduler) {
@@ -40,45 +43,39 @@ func (w *writer) start(s *Scheduler) {
 	w.process = s.queue.Start(queue.Order{}, w.run)
 }
 
-func (w *writer) run(p *queue.Process) error {
-	late := false
-	for {
-		due, now := w.Cursor.Due(), w.queue.Now()
-		if late && min(due, w.Calendar.End()) > now {
-			p.SleepUntil(now, queue.Order{Due: now, Rank: rankLast})
-			w.logTime, late = now, false
-			w.Observer.CaughtUp()
-		}
-		if due == queue.Never {
-			return nil
-		}
+// run starts each commit when it is due, or else as soon as it can, with all changes that have come by then.
+func (w *writer) run(*queue.Process) error {
+	for due := w.Cursor.Due(); due != queue.Never; due = w.Cursor.Due() {
 		w.order = queue.Order{Due: due, Rank: rankCommit}
 		w.sleepUntil(due)
-		w.logTime = due
-		c := Commit{Batch: w.Cursor.Take(due), Due: due}
+		for w.Now() < w.heldUntil {
+			w.sleepUntil(w.heldUntil)
+		}
+		c := Commit{Batch: w.Cursor.Take(w.Now()), Due: due, Start: w.Now()}
 		if c.Batch.Changes.Len() == 0 {
 			continue
 		}
-		w.busy = true
+		w.committing, w.published, w.started, w.phase = true, false, c.Start, c.Batch.Phase
 		if err := w.commit(&c); err != nil {
 			return err
 		}
-		w.busy, late = false, c.Start > c.Due
+		w.committing = false
 		for _, requeue := range w.deferred {
 			requeue()
 		}
 		w.deferred = nil
+		if c.Start > c.Due && min(w.Cursor.Due(), w.Calendar.End()) > w.Now() {
+			w.Observer.CaughtUp()
+		}
 	}
+	return nil
 }
 
 func (w *writer) sleepUntil(at time.Duration) { w.process.SleepUntil(at, w.order) }
 
-// commit takes one batch from its wait for maintenance to the expiry that may follow it.
+// commit takes one batch from its first file to the expiry that may follow it.
 func (w *writer) commit(c *Commit) (err error) {
-	for w.queue.Now() < w.heldUntil {
-		w.sleepUntil(w.heldUntil)
-	}
-	c.Start = w.queue.Now()
+	w.skipped = 0
 	if c.Edit, err = w.ingest(c.Batch); err != nil {
 		return err
 	}
@@ -87,7 +84,8 @@ func (w *writer) commit(c *Commit) (err error) {
 	if c.Stall, err = w.compactInCommit(c.Batch, due); err != nil {
 		return err
 	}
-	c.End = w.hold(0)
+	w.sleepUntil(w.hold(0))
+	c.End = queue.After(w.Now(), w.skipped)
 	w.Observer.Committed(*c)
 
 	for _, compaction := range due {
@@ -105,10 +103,9 @@ func (w *writer) commit(c *Commit) (err error) {
 		if err != nil {
 			return err
 		}
-		w.hold(took)
+		w.hold(w.passes(took))
 	}
 	w.Observer.Sample()
-	w.sleepUntil(c.End)
 	return nil
 }
 
@@ -117,10 +114,12 @@ func (w *writer) commit(c *Commit) (err error) {
 func (w *writer) ingest(b feed.Batch) (formats.Edit, error) {
 	for {
 		w.task.Reset()
-		start, base := w.queue.Now(), w.Table.Current()
+		w.base = w.Table.Current()
+		var passed time.Duration
 		passTime := func() {
 			took := w.Engine.Duration(&w.task, w.Engine.Workers(engine.Writers)) + w.Engine.CommitLatency()
-			w.sleepUntil(queue.After(start, took))
+			w.sleepUntil(queue.After(w.Now(), w.passes(took-passed)))
+			passed = took
 		}
 		edit, err := w.Table.Ingest(&w.task, b)
 		if err != nil {
@@ -128,13 +127,14 @@ func (w *writer) ingest(b feed.Batch) (formats.Edit, error) {
 		}
 		// The commit is decided when its files are written, and ends when its metadata is too.
 		passTime()
-		won, err := w.Table.Commit(&w.task, layout.Commit{Edit: edit, Base: base, Operation: layout.Upsert, Time: w.Now()}, b.Phase)
+		won, err := w.Table.Commit(&w.task, layout.Commit{Edit: edit, Base: w.base, Operation: layout.Upsert, Time: w.Now()}, b.Phase)
 		if err != nil {
 			return edit, err
 		}
 		if !won {
 			continue
 		}
+		w.published = true
 		if !slices.ContainsFunc(w.compactions, func(c *compaction) bool { return c.RevealsRows }) {
 			w.Observer.Revealed(b)
 		}
@@ -214,7 +214,7 @@ func (w *writer) compactBeside(c *compaction) (stall time.Duration, err error) {
 		publishing += took
 		return c.trigger()
 	}
-	flushed, written := w.queue.Now(), c.written
+	flushed, written := w.Now(), c.written
 	if err := collect(); err != nil {
 		return 0, err
 	}
@@ -229,7 +229,7 @@ func (w *writer) compactBeside(c *compaction) (stall time.Duration, err error) {
 		}
 	}
 	w.hold(publishing)
-	return w.queue.Now() - flushed, nil
+	return w.Now() - flushed, nil
 }
 
 func shardsOf(edit formats.Edit) []formats.Shard {

@@ -44,7 +44,7 @@ const ReadPlaceholder = "<read>"
 // Totals have one value for a run. Flows leave out the first load.
 var Totals = []Metric{
 	{"changes", Rows, Counted, Neither, "Rows submitted, repeats included"},
-	{"commits", Count, Counted, Neither, "Batches committed"},
+	{"commits", Count, Counted, Neither, "Commits made; fewer than the intervals if the writer ran late"},
 	{"load_rows", Rows, Counted, Neither, "Rows in the first load"},
 	{"live_rows", Rows, Counted, Neither, "Rows in the table at the end"},
 	{"row_bytes", Bytes, Counted, Neither, "A row's stored size in a large, clean Parquet file"},

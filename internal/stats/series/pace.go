@@ -8,18 +8,16 @@ const (
 	KeepsUp Pace = iota
 	// CatchesUp has lagged by more than a commit's interval, but not for good.
 	CatchesUp
-	// StaysBehind ends the run with a lag that has not drained.
-	StaysBehind
-	// SlipsBehind ends it with a lag that keeps growing.
-	SlipsBehind
+	// RunsLate ends the run in a lasting lag that does not grow. It keeps up, with fewer and larger commits.
+	RunsLate
+	// FallsBehind is the one definition of that phrase: the run ends in a lag that grows without bound.
+	FallsBehind
 )
 
-// FallsBehind is the one definition of that phrase.
-func (p Pace) FallsBehind() bool { return p >= StaysBehind }
-
-// PaceOf judges a run by its lag. It looks at the spell of lag that the run ends in. A short one that
-// is no worse than an earlier spell, which did drain, is only where the run happened to stop.
-func PaceOf(lag Steps, commits float64) Pace {
+// PaceOf judges a run by its lag, given the time between commits that are not late. It looks at the
+// spell of lag that the run ends in. A short one that is no worse than an earlier spell, which did
+// drain, is only where the run happened to stop.
+func PaceOf(lag Steps, interval float64) Pace {
 	var since, longestDrained, peak, earlierPeak float64
 	for i, value := range lag.Values {
 		peak = max(peak, value)
@@ -36,14 +34,20 @@ func PaceOf(lag Steps, commits float64) Pace {
 	}
 	const clearly = 1.5
 	end, last := lag.Times[len(lag.Times)-1], lag.Values[len(lag.Values)-1]
-	spell, interval := end-since, end/max(commits, 1)
+	spell := end - since
 	isWorse := spell > clearly*longestDrained || last > clearly*earlierPeak || spell > end/4
 	lasts := spell > 2*interval && isWorse
+	// A lag that settles rises ever more slowly. One that grows at an even pace triples from the second
+	// quarter of its spell to the last. One that grows much faster has too few commits to show that, but
+	// comes to be a large part of the spell.
+	troughs, _ := lag.extremes(since)
+	climbs := troughs[2] >= troughs[1] && troughs[2] > max(clearly*troughs[0], troughs[0]+interval)
+	soars := last > max(spell/4, 4*interval) && last >= 0.9*peak
 	switch {
-	case lasts && last >= 0.9*peak && lag.growthFrom(since) > 0:
-		return SlipsBehind
-	case lasts && last >= interval:
-		return StaysBehind
+	case lasts && (climbs && last >= troughs[2] || soars):
+		return FallsBehind
+	case lasts && peak >= interval && spell > end/4:
+		return RunsLate
 	case peak >= interval:
 		return CatchesUp
 	}

@@ -39,12 +39,13 @@ func TestPaceOfShortRuns(t *testing.T) {
 		"00999876543210000": CatchesUp,
 		"03210032100000321": CatchesUp, // it stops inside a tooth
 		"00000000000000009": CatchesUp,
-		"00112233445566778": SlipsBehind,
-		"00999988887777666": StaysBehind, // it drains, but has not
-		"00000000000000123": SlipsBehind,
-		"01234567890012345": StaysBehind, // no longer than before, but over a quarter of the run
+		"00112233445566778": FallsBehind,
+		"00999988887777666": RunsLate, // it drains, but has not
+		"00000000000000123": FallsBehind,
+		"00111111111111119": FallsBehind, // each commit takes nine times as long as the last
+		"01234567890012345": FallsBehind, // no longer than before, but over a quarter of the run
 	} {
-		if got := PaceOf(digits(lag), 16); got != want {
+		if got := PaceOf(digits(lag), 1); got != want {
 			t.Errorf("%s: got pace %d, want %d", lag, got, want)
 		}
 	}
@@ -55,10 +56,13 @@ func TestPaceOfAHundredCommits(t *testing.T) {
 		lag  func(minute float64) float64
 		want Pace
 	}{
-		"slowly growing":         {func(m float64) float64 { return m / 10 }, SlipsBehind},
-		"growing, with teeth":    {func(m float64) float64 { return 10*m + 50*math.Mod(m+9, 10) }, SlipsBehind},
+		"slowly growing":         {func(m float64) float64 { return 2 * m }, FallsBehind},
+		"within an interval":     {func(m float64) float64 { return m / 10 }, KeepsUp},
+		"settling":               {func(m float64) float64 { return 300 * (1 - math.Pow(0.9, m)) }, RunsLate},
+		"settled, with teeth":    {func(m float64) float64 { return 70 + math.Mod(10*m, 60) }, RunsLate},
+		"growing, with teeth":    {func(m float64) float64 { return 10*m + 50*math.Mod(m+9, 10) }, FallsBehind},
 		"a burst that drains":    {func(m float64) float64 { return max(0, 600-30*math.Abs(m-50)) }, CatchesUp},
-		"a burst that does not":  {func(m float64) float64 { return max(0, 600-15*math.Abs(m-70)) }, StaysBehind},
+		"a burst that does not":  {func(m float64) float64 { return max(0, 600-15*math.Abs(m-70)) }, RunsLate},
 		"stopped inside a spell": {func(m float64) float64 { return 100 * max(0, math.Mod(m+19, 20)-14) }, CatchesUp},
 		"the last commit waits":  {func(m float64) float64 { return 30 * max(0, m-99) }, KeepsUp},
 	} {
@@ -66,7 +70,7 @@ func TestPaceOfAHundredCommits(t *testing.T) {
 		for minute := 0.0; minute <= 100; minute++ {
 			lag.Times, lag.Values = append(lag.Times, 60*minute), append(lag.Values, c.lag(minute))
 		}
-		if got := PaceOf(lag, 100); got != c.want {
+		if got := PaceOf(lag, 60); got != c.want {
 			t.Errorf("%s: got pace %d, want %d", name, got, c.want)
 		}
 	}
