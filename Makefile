@@ -10,7 +10,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 FUZZTIME ?= 1m
 BENCH ?= .
 
-.PHONY: build dist smoke example test slow race fuzz extremes lint gate baselines agreement fidelity browser interop engines bench
+.PHONY: build dist smoke example test slow race fuzz extremes lint gate baselines agreement calibration fidelity browser interop engines bench
 
 build:
 	CGO_ENABLED=0 go build -o bin/wabench ./cmd/wabench
@@ -37,7 +37,7 @@ test:
 	go test -timeout 1h ./...
 
 slow:
-	WABENCH_SLOW=1 go test -timeout 1h -run '^TestSlow' ./simulator ./internal/command/fit ./test/agreement ./test/fidelity
+	WABENCH_SLOW=1 go test -timeout 1h -run '^TestSlow' ./simulator ./internal/command/fit ./test/agreement ./test/fidelity ./test/published
 
 # The tests in which goroutines share something. The detector needs a C compiler, and leaves the codecs' loops alone.
 race:
@@ -79,11 +79,18 @@ baselines: build
 agreement:
 	go test ./test/agreement -count=1 -timeout 4h -run WholeTable -whole
 
+# Needs Python and a JDK, and takes about 40 minutes on two idle cores. It records what test/calibration/testdata
+# lacks, so delete the recordings there to measure anew, and rewrites internal/engine/costs.toml.
+calibration:
+	go test ./test/calibration -count=1 -timeout 4h -run Record -record
+	go test ./test/calibration -count=1 -timeout 1h -run Derive -write
+
 # Needs Python and a JDK, and takes about three hours on two cores. It records the real engines anew,
-# and rewrites test/fidelity/results.
+# and rewrites the results of test/fidelity and test/published.
 fidelity:
 	go test ./test/fidelity -count=1 -timeout 8h -run Record$$ -record
 	go test ./test/fidelity -count=1 -timeout 1h -run Tables -write
+	WABENCH_SLOW=1 go test ./test/published -count=1 -write
 
 # Needs Chromium: see docs/testing.md. Go's test cache cannot see the programs that this starts.
 browser:

@@ -46,7 +46,22 @@ type Probe struct {
 	BelowLevel int
 	// HasRows says that the old rows cost nothing more, as where their files are about to be copied.
 	HasRows bool
+	// Within, unless nil, is the commit's whole batch. Files outside its lowest and highest key are not searched.
+	Within Changes
 }
+
+// Match says which files a MERGE searches, which follows from the condition that it is written with.
+type Match uint8
+
+// The conditions.
+const (
+	// MatchPartitions lists the batch's partitions in the statement.
+	MatchPartitions Match = iota
+	// MatchKey is a plain join on the key, which searches every file.
+	MatchKey
+	// MatchRange adds the batch's lowest and highest key to its partitions.
+	MatchRange
+)
 
 // Found is what [Plane.Locate] gives.
 type Found struct {

@@ -82,7 +82,7 @@ func costCause(_ *simulator.Result, s, winner contender) string {
 }
 
 // readCause prices the extra requests and the extra bytes under the environment, and names the
-// dearer. What neither can account for is put down to merging, if there is more of that.
+// dearer, unless the engine's fixed cost exceeds both. What none can account for is put down to merging, if there is more of that.
 func readCause(r *simulator.Result, read string, s, winner contender) string {
 	if r.Scenario == nil || s.label == winner.label {
 		return ""
@@ -104,6 +104,8 @@ func readCause(r *simulator.Result, read string, s, winner contender) string {
 	}
 	var why string
 	switch gapSeconds := busy * above(read+"_est_ms") / 1000; {
+	case above(read+"_fixed_ms")/1000 > max(requestSeconds, byteSeconds, gapSeconds/2):
+		return against(": its engine spends %s of CPU on any query", read+"_fixed_ms")
 	case !(max(requestSeconds, byteSeconds) >= gapSeconds/2):
 		if above("merge_width_max") > 0 {
 			return against(": it merges up to %s files for a row", "merge_width_max")

@@ -69,6 +69,17 @@ func scanSides(r *simulator.Result, pairs []accuracy.Pair) (all []sides) {
 	return all
 }
 
+func perScan(r *simulator.Result, suffix string) (all []sides) {
+	for _, read := range readNames(r) {
+		all = append(all, sides{read, read + suffix, read + suffix, `"` + read + `"`})
+	}
+	return all
+}
+
+func cpuSides(r *simulator.Result) []sides {
+	return append([]sides{same("commits", "cpu_ingest_s"), same("compactions", "cpu_compaction_s")}, perScan(r, "_cpu_ms")...)
+}
+
 func validationTables(r *simulator.Result) []table {
 	pairs := accuracy.Pairs(r)
 	errors := table{Title: "The lab's error", RowsAre: "system"}
@@ -90,6 +101,9 @@ func validationTables(r *simulator.Result) []table {
 			same("changelog", "bytes_changelog"), same("metadata", "bytes_metadata")),
 		besideReal(r, pairs, "Upkeep and space", same("mean files", "data_files_mean"), same("mean deletes", "delete_files_mean"),
 			same("mean L0", "l0_files_mean"), same("max L0", "l0_files_max"), same("space amp", "space_amp_mean"), same("stored", "stored_bytes")),
+		besideReal(r, pairs, "Read and shuffled", append([]sides{same("by ingest", "bytes_read_ingest"), same("by compaction", "bytes_read_compaction"),
+			same("shuffled", "bytes_shuffled")}, perScan(r, "_bytes")...)...),
+		besideReal(r, pairs, "CPU time", cpuSides(r)...),
 		besideReal(r, pairs, "Times", append([]sides{same("commit p95", "commit_p95_s")}, scanSides(r, pairs)...)...),
 	})
 }
@@ -134,6 +148,11 @@ func validationRuling(r *simulator.Result) (v ruling) {
 		for _, s := range barred {
 			if bar := p.Bar(s.lab); math.Abs(s.gap(p)) > bar {
 				misses = append(misses, fmt.Sprintf("%s in %s (its aim is %s)", accuracy.Format(s.gap(p)), s.title, percent(bar)))
+			}
+		}
+		for _, s := range cpuSides(r) {
+			if accuracy.MissesTime(s.gap(p)) {
+				misses = append(misses, fmt.Sprintf("%s in the CPU time of %s (its aim is a factor of %g)", accuracy.Format(s.gap(p)), s.long, accuracy.TimeFactor))
 			}
 		}
 		if len(misses) > 0 {

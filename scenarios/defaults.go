@@ -80,7 +80,8 @@ var profiles = map[string]Environment{
 // measured on Spark: see docs/fidelity.md.
 func withWorker(e Environment) Environment {
 	e.DecodeBytesPerSecond, e.EncodeBytesPerSecond = 145*megabyte, 40*megabyte
-	e.MergeRowsPerSecond = 1.9e6
+	e.MergeRowsPerSecond, e.ShuffleBytesPerSecond = 1.9e6, 60*megabyte
+	e.Overhead = 1
 	e.WorkerHour = 0.076
 	return e
 }

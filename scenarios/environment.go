@@ -41,6 +41,8 @@ func (e *Environment) figures() []figure {
 		bind("decode_speed", &e.DecodeBytesPerSecond, speed, speedNode),
 		bind("encode_speed", &e.EncodeBytesPerSecond, speed, speedNode),
 		bind("merge_rate", &e.MergeRowsPerSecond, merging, rateNode),
+		bind("shuffle_speed", &e.ShuffleBytesPerSecond, speed, speedNode),
+		bind("overhead", &e.Overhead, within(units.Number, 0, maxOverhead, units.ExactNumber), numberNode),
 		bind("storage_price", &e.StorageGBMonth, price, numberNode),
 		bind("put_price", &e.PutsPer1000, price, numberNode),
 		bind("get_price", &e.GetsPer1000, price, numberNode),

@@ -35,10 +35,11 @@ const (
 	maxDuration = 36500 * 24 * time.Hour
 	maxQueries  = 100_000 // in one round
 
-	maxWorkers = 10_000
-	maxLatency = time.Hour
-	maxRate    = 1 << 40 // rows or bytes a second
-	maxPrice   = 1e6
+	maxWorkers  = 10_000
+	maxLatency  = time.Hour
+	maxRate     = 1 << 40 // rows or bytes a second
+	maxPrice    = 1e6
+	maxOverhead = 1000
 )
 
 // checkTotals bounds what the keys come to together. It needs each of them to be valid.

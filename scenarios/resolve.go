@@ -208,6 +208,7 @@ func (s System) node() *node {
 		add("label", textNode(s.Label)).
 		add("commit_every", when(s.CommitEvery != 0, durationNode(s.CommitEvery))).
 		add("max_batch", when(s.MaxBatch != 0, countNode(s.MaxBatch))).
+		add("match", when(s.Match != "", textNode(s.Match))).
 		add("maintenance", s.Maintenance.node()).
 		add("options", when(len(s.Options) > 0, options))
 }

@@ -202,11 +202,18 @@ type Environment struct {
 	DecodeBytesPerSecond, EncodeBytesPerSecond float64
 	// MergeRowsPerSecond is for sorting, merging, hashing and probing keys.
 	MergeRowsPerSecond float64
+	// ShuffleBytesPerSecond counts compressed bytes, and covers both their writing and their reading.
+	ShuffleBytesPerSecond float64
+	// Overhead multiplies what an engine spends on each statement and each file.
+	Overhead float64
 
 	// Prices are in US dollars.
 	StorageGBMonth, PutsPer1000, GetsPer1000 float64
 	WriteGB, ReadGB, WorkerHour              float64
 }
+
+// IsS3 reports whether the profile stands for an object store, where some engines behave differently.
+func (e Environment) IsS3() bool { return e.Profile != "local" }
 
 // System is one entry of the comparison.
 type System struct {
@@ -216,6 +223,8 @@ type System struct {
 	CommitEvery time.Duration
 	// MaxBatch, unless zero, caps the changes that a late writer takes into one commit.
 	MaxBatch int64
+	// Match says which files a MERGE searches: "partitions", "key" or "range". Empty is "partitions".
+	Match string
 	// Options holds upstream's dotted names, and their values as text.
 	Options map[string]string
 	// Maintenance overrides that of the scenario and its phases.

@@ -37,6 +37,7 @@ func decodeSystem(s section, phases []Phase) System {
 		Label:       get(s, "label", use, label),
 		CommitEvery: decodeOwnInterval(s, phases),
 		MaxBatch:    get(s, "max_batch", 0, count[int64](1, maxRows)),
+		Match:       get(s, "match", "", oneOf("partitions", "key", "range")),
 		Options:     decodeOptions(s),
 		Maintenance: decodeMaintenance(s, Maintenance{}),
 	}

@@ -87,6 +87,7 @@ func (l *Lab) addSystem(known []systems.System, index string, given scenarios.Sy
 	system, _ := systems.Find(known, given.Use) // screen has found it
 	context := systems.NewContext(s, given, l.timeline)
 	context.Schema, context.Table, context.RowBytes, context.Simulate = l.schema, l.table, l.sizes.RowBytes, l.options.Simulate
+	context.Shuffled = l.sizes.Shuffled
 	if l.trace != nil {
 		context.TraceKeyBytes = l.trace.SortedKeyBytes
 	}

@@ -13,6 +13,8 @@ type Strategy struct {
 	TargetFileBytes int64
 	// ChangeFeed also writes the old and new rows of a commit that changes any, as a changelog.
 	ChangeFeed bool
+	// Match says which files are searched for the old rows.
+	Match formats.Match
 }
 
 // Load writes each partition in key order.
@@ -23,7 +25,7 @@ func (s Strategy) Load(p formats.Plane, load formats.Changes) (formats.Edit, err
 // Ingest rewrites the files that hold a match. Copied, updated and new rows leave a MERGE as one
 // stream that is cut anew, so rows that changed and rows that never will end up in the same files.
 func (s Strategy) Ingest(p formats.Plane, snap formats.Snapshot, batch formats.Changes) (formats.Edit, error) {
-	return flat.Merge(p, snap, batch, true, s.ChangeFeed, func(found flat.Found, edit *formats.Edit) error {
+	return flat.Merge(p, snap, batch, flat.Search{Match: s.Match, Copies: true}, s.ChangeFeed, func(found flat.Found, edit *formats.Edit) error {
 		source := formats.Source{Splits: make([]formats.Split, len(found.Hits)), Hits: found.Hits, Changes: found.Missed}
 		for i, hit := range found.Hits {
 			source.Splits[i], edit.Remove = flat.Split(snap, hit.File), append(edit.Remove, hit.File)

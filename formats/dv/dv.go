@@ -13,6 +13,8 @@ type Strategy struct {
 	TargetFileBytes int64
 	// ChangeFeed also writes the old and new rows of a commit that changes any, as a changelog.
 	ChangeFeed bool
+	// Match says which files are searched for the old rows.
+	Match formats.Match
 }
 
 // Load writes each partition in key order.
@@ -23,7 +25,7 @@ func (s Strategy) Load(p formats.Plane, load formats.Changes) (formats.Edit, err
 // Ingest finds the old rows, marks them in their files' vectors, and appends the new ones.
 func (s Strategy) Ingest(p formats.Plane, snap formats.Snapshot, batch formats.Changes) (formats.Edit, error) {
 	data := formats.Output{RollBytes: s.TargetFileBytes, FromJoin: true}
-	return flat.MarkAndAppend(p, snap, batch, formats.Output{Kind: formats.Vector, PerTarget: true}, data, s.ChangeFeed)
+	return flat.MarkAndAppend(p, snap, batch, s.Match, formats.Output{Kind: formats.Vector, PerTarget: true}, data, s.ChangeFeed)
 }
 
 // Splits reads each data file with its vector.

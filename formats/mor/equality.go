@@ -29,7 +29,7 @@ func (s Equality) Ingest(p formats.Plane, snap formats.Snapshot, batch formats.C
 	if !s.ReadsFirst {
 		return s.upsert(p, batch)
 	}
-	return flat.Locate(p, snap, batch, false, func(found flat.Found, edit *formats.Edit) error {
+	return flat.Locate(p, snap, batch, flat.Search{}, func(found flat.Found, edit *formats.Edit) error {
 		written, err := s.upsert(p, found.Rows)
 		edit.Add = append(edit.Add, written.Add...)
 		return err

@@ -16,6 +16,8 @@ type Inlining struct {
 	// go to the catalog (data_inlining_row_limit). Inserts go there only from a commit of nothing
 	// else, which is an INSERT: a MERGE always writes them to a file.
 	InlineRows int64
+	// Match says which files are searched for the old rows.
+	Match formats.Match
 }
 
 // Load writes each partition in key order.
@@ -28,7 +30,7 @@ func (s Inlining) Ingest(p formats.Plane, snap formats.Snapshot, batch formats.C
 	var all []flat.Found
 	var updates, inserts int64
 	merges := false
-	edit, err := flat.Locate(p, snap, batch, false, func(found flat.Found, edit *formats.Edit) error {
+	edit, err := flat.Locate(p, snap, batch, flat.Search{Match: s.Match}, func(found flat.Found, edit *formats.Edit) error {
 		all, updates, inserts = append(all, found), updates+found.Updated.Len(), inserts+found.Missed.Len()
 		merges = merges || len(found.Hits) > 0
 		return s.mark(p, snap, found, edit)

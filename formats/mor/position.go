@@ -16,6 +16,8 @@ type Position struct {
 	// Otherwise each touched data file gets its own, which replaces its earlier one
 	// (write.delete.granularity).
 	PerPartition bool
+	// Match says which files are searched for the old rows.
+	Match formats.Match
 }
 
 // Load writes each partition in key order.
@@ -26,7 +28,7 @@ func (s Position) Load(p formats.Plane, load formats.Changes) (formats.Edit, err
 // Ingest finds the old rows, writes their positions, and appends the new rows.
 func (s Position) Ingest(p formats.Plane, snap formats.Snapshot, batch formats.Changes) (formats.Edit, error) {
 	marks := formats.Output{Kind: formats.PositionDeletes, PerTarget: !s.PerPartition, RollBytes: s.DeleteFileBytes}
-	return flat.MarkAndAppend(p, snap, batch, marks, formats.Output{RollBytes: s.TargetFileBytes, FromJoin: true}, false)
+	return flat.MarkAndAppend(p, snap, batch, s.Match, marks, formats.Output{RollBytes: s.TargetFileBytes, FromJoin: true}, false)
 }
 
 // Splits reads each data file with its delete files.

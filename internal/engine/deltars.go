@@ -12,5 +12,8 @@ const arrowBatchRows = 8192
 // rewriteCodec may be empty.
 func DeltaRS(env scenarios.Environment, rewriteCodec string) *Engine {
 	writer := plane.Writer{Rolling: plane.Rolling{BatchRows: arrowBatchRows}, ScansNewestFirst: true, RewriteCodec: rewriteCodec}
-	return &Engine{Name: "delta-rs", Writer: writer, env: env}
+	// DELTARS_UPLOAD_PART_SIZE.
+	e := newEngine("delta-rs", env, deltaRS, writer, upload{5 << 20, 5 << 20})
+	e.splits = byRowGroup
+	return e
 }

@@ -7,5 +7,8 @@ import (
 
 // DuckDB merges in one process, and looks at a file's size after each row group.
 func DuckDB(env scenarios.Environment, groupRows int64) *Engine {
-	return &Engine{Name: "DuckDB", Writer: plane.Writer{Rolling: plane.Rolling{GroupRows: groupRows}}, env: env}
+	// s3_uploader_max_filesize over s3_uploader_max_parts_per_file.
+	e := newEngine("DuckDB", env, duckLake, plane.Writer{Rolling: plane.Rolling{GroupRows: groupRows}}, upload{80e6, 80e6})
+	e.splits = byRowGroup
+	return e
 }

@@ -13,9 +13,16 @@ import (
 func (e *Engine) Duration(task *ledger.Task, workers int) time.Duration {
 	var seconds float64
 	for stage := range ledger.Stages {
-		seconds += e.schedule(task.Pieces(stage), workers, func(int, *ledger.Work) {})
+		seconds += e.schedule(task.Pieces(stage), workersIn(stage, workers), func(int, *ledger.Work) {})
 	}
 	return time.Duration(min(seconds, longestSeconds) * float64(time.Second))
+}
+
+func workersIn(stage ledger.Stage, workers int) int {
+	if stage == ledger.Open {
+		return 1
+	}
+	return workers
 }
 
 // CommitLatency is what the catalog adds to the duration of a task that ends in a commit of its own.
@@ -29,23 +36,21 @@ func (e *Engine) busySeconds(w *ledger.Work) float64 {
 	env := &e.env
 	// The conversions keep the compiler from fusing a multiply and an add, which would make
 	// the result depend on the processor.
-	return float64(float64(w.Gets+w.Lists)*env.GetLatency.Seconds()) +
-		float64(float64(w.Puts)*env.PutLatency.Seconds()) +
+	return float64(float64(w.Gets-w.AsyncGets+w.Lists)*env.GetLatency.Seconds()) +
+		float64(float64(w.Puts-w.AsyncPuts)*env.PutLatency.Seconds()) +
 		float64(w.ReadBytes)/env.ReadBytesPerSecond +
 		float64(w.WriteBytes)/env.WriteBytesPerSecond +
-		float64(w.DecodeBytes)/env.DecodeBytesPerSecond +
-		float64(w.EncodeBytes)/env.EncodeBytesPerSecond +
-		float64(w.MergeRows)/env.MergeRowsPerSecond
+		e.costs.CPUSeconds(w)
 }
 
+// CPUSeconds is the part of some work's time that is not spent waiting for storage.
+func (e *Engine) CPUSeconds(w ledger.Work) float64 { return e.costs.CPUSeconds(&w) }
+
 // Fold joins the pieces that each of so many workers would take, so that a task that goes on
-// growing stays small. Its total stays the same. The pieces of [ledger.Open] become one.
+// growing stays small. Its total stays the same.
 func (e *Engine) Fold(task *ledger.Task, allWorkers int) {
 	for stage := range ledger.Stages {
-		pieces, workers := task.Pieces(stage), allWorkers
-		if stage == ledger.Open {
-			workers = 1
-		}
+		pieces, workers := task.Pieces(stage), workersIn(stage, allWorkers)
 		if len(pieces) <= workers {
 			continue
 		}

@@ -9,11 +9,13 @@ import (
 	"github.com/wabench/wabench/scenarios"
 )
 
-var plain = RocksDB(scenarios.Environment{
-	GetLatency: time.Second, PutLatency: 2 * time.Second,
+var slowMachine = scenarios.Environment{
+	GetLatency: time.Second, PutLatency: 2 * time.Second, Writers: 4,
 	ReadBytesPerSecond: 10, WriteBytesPerSecond: 20, DecodeBytesPerSecond: 40, EncodeBytesPerSecond: 50, MergeRowsPerSecond: 100,
-	GetsPer1000: 1000, PutsPer1000: 5000, WorkerHour: 3600, StorageGBMonth: 3,
-})
+	ShuffleBytesPerSecond: 25, GetsPer1000: 1000, PutsPer1000: 5000, WorkerHour: 3600, StorageGBMonth: 3,
+}
+
+var plain = Flink(slowMachine, Iceberg)
 
 // taskOf has a piece for each number of seconds.
 func taskOf(stages map[ledger.Stage][]int64) *ledger.Task {
@@ -30,10 +32,11 @@ func TestEachKindOfWorkTakesItsTime(t *testing.T) {
 	for seconds, work := range map[time.Duration]ledger.Work{
 		3: {Gets: 3}, 4: {Lists: 4}, 6: {Puts: 3}, 20: {ReadBytes: 200}, 10: {WriteBytes: 200},
 		5: {DecodeBytes: 200}, 8: {EncodeBytes: 400}, 2: {MergeRows: 200}, 0: {Opens: 9},
+		7: {ShuffleBytes: 175}, 9: {Overhead: 9 * time.Second}, 11: {Gets: 15, AsyncGets: 6, Puts: 5, AsyncPuts: 4},
 	} {
 		var task ledger.Task
 		task.Piece(ledger.Scan).Add(work)
-		if got := plain.Duration(&task, 4); got != seconds*time.Second {
+		if got := plain.Duration(&task, 4); got.Round(time.Millisecond) != seconds*time.Second {
 			t.Errorf("%+v takes %v", work, got)
 		}
 	}

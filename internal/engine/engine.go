@@ -15,8 +15,27 @@ type Engine struct {
 	Name string
 	// Writer is how it cuts rows into files.
 	Writer plane.Writer
+	// Streams says that its writer is a job that is always running, and not a statement for each commit.
+	Streams bool
 
-	env scenarios.Environment
+	env   scenarios.Environment
+	costs Costs
+
+	splits splitRule
+	// deleteThreads, unless zero, is how many delete files a worker fetches at once.
+	deleteThreads int
+	// spark is nil in an engine that does not shuffle.
+	spark *SparkPlan
+}
+
+// upload is how an S3 client sends a large file.
+type upload struct{ aboveBytes, partBytes int64 }
+
+func newEngine(name string, env scenarios.Environment, connector Connector, writer plane.Writer, u upload) *Engine {
+	if env.IsS3() {
+		writer.UploadAboveBytes, writer.PartBytes = u.aboveBytes, u.partBytes
+	}
+	return &Engine{Name: name, Writer: writer, env: env, costs: connector.in(env)}
 }
 
 // Pool is a set of workers, each of one vCPU.
@@ -33,6 +52,3 @@ const (
 func (e *Engine) Workers(pool Pool) int {
 	return [...]int{Compactors: e.env.Compactors, Writers: e.env.Writers, Readers: e.env.Readers}[pool]
 }
-
-// parquetJava rolls files as the library does that Spark and Flink write them with.
-var parquetJava = plane.Rolling{Buffered: true}

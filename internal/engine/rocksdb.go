@@ -1,8 +1,13 @@
 package engine
 
 import (
+	"github.com/wabench/wabench/internal/plane"
 	"github.com/wabench/wabench/scenarios"
 )
 
-// RocksDB knows exactly how much it has written to a file.
-func RocksDB(env scenarios.Environment) *Engine { return &Engine{Name: "RocksDB", env: env} }
+// RocksDB knows exactly how much it has written to a file. Its costs are Paimon's, whose layout it has here.
+func RocksDB(env scenarios.Environment) *Engine {
+	e := Flink(env, Paimon)
+	e.Name, e.Writer.Rolling = "RocksDB", plane.Rolling{}
+	return e
+}

@@ -5,22 +5,48 @@ import (
 	"github.com/wabench/wabench/scenarios"
 )
 
-// SparkPlan is what a format's connector makes of a MERGE on Spark.
-type SparkPlan struct {
-	// JoinTasks is zero unless the join's tasks write the files. Gathers says that a further shuffle
-	// by partition comes between.
-	JoinTasks int
-	Gathers   bool
-	// RowBytes, unless zero, is the size of a row for a connector that can only roll files by
-	// spark.sql.files.maxRecordsPerFile.
-	RowBytes float64
+// connectorHabits holds what is the same on every JVM engine, since it is in the format's own library.
+var connectorHabits = map[Connector]struct {
+	splits        splitRule
+	deleteThreads int
+	upload        upload
+}{
+	// TableScanUtil.adjustSplitSize, SystemConfigs.DELETE_WORKER_THREAD_POOL_SIZE and S3FileIOProperties.
+	Iceberg:      {splitRule{16 << 20, 128 << 20, true}, 4, upload{48 << 20, 32 << 20}},
+	Delta:        {filePartitions, 0, s3a},
+	DeltaVectors: {filePartitions, 0, s3a},
+	Hudi:         {filePartitions, 0, s3a},
+	Paimon:       {upload: s3a},
+}
+
+var (
+	// filePartitions is FilePartition.maxSplitBytes.
+	filePartitions = splitRule{4 << 20, 128 << 20, true}
+	// s3a is Hadoop's fs.s3a.multipart.size.
+	s3a = upload{64 << 20, 64 << 20}
+)
+
+// onJVM is an engine that writes with parquet-java, and whose tables Spark reads and maintains.
+func onJVM(name string, env scenarios.Environment, connector Connector) *Engine {
+	habits := connectorHabits[connector]
+	e := newEngine(name, env, connector, plane.Writer{Rolling: plane.Rolling{Buffered: true}}, habits.upload)
+	e.splits, e.deleteThreads = habits.splits, habits.deleteThreads
+	return e
 }
 
 // Spark runs each commit as a batch job.
-func Spark(env scenarios.Environment, plan SparkPlan) *Engine {
-	writer := plane.Writer{Rolling: parquetJava, JoinTasks: plan.JoinTasks, Gathers: plan.Gathers}
+func Spark(env scenarios.Environment, connector Connector, plan SparkPlan) *Engine {
+	e := onJVM("Spark", env, connector)
+	e.spark = &plan
 	if plan.RowBytes > 0 {
-		writer.Rolling = plane.Rolling{RowBytes: plan.RowBytes}
+		e.Writer.Rolling = plane.Rolling{RowBytes: plan.RowBytes}
 	}
-	return &Engine{Name: "Spark", Writer: writer, env: env}
+	if plan.JoinWrites {
+		e.Writer.Shuffle, e.Writer.Gathers = plan.writingTasks(env.Writers), plan.Regroups != NoRows
+	}
+	if plan.SpreadsDeletes {
+		e.Writer.DeleteTasks = env.Writers
+	}
+	e.Writer.Rescans = plan.rescans()
+	return e
 }

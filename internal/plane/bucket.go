@@ -52,9 +52,9 @@ func (e *Encoding) BucketOf(buckets int) func(keys *rows.Column, i int) int {
 	return func(keys *rows.Column, i int) int { return e.Bucket(keys, i, buckets) }
 }
 
-// ShuffleTask says which of a Spark shuffle's tasks gets key i (HashPartitioning). Spark hashes the last
-// bytes of a string in its own way if they do not fill a word. Such keys go to other tasks here, as evenly.
-func ShuffleTask(keys *rows.Column, i, tasks int) int {
+// ShufflePartition says which of a Spark shuffle's partitions gets key i (HashPartitioning). Spark hashes the
+// last bytes of a string in its own way if they do not fill a word. Such keys go elsewhere here, as evenly.
+func ShufflePartition(keys *rows.Column, i, partitions int) int {
 	var word [wordBytes]byte
 	key := word[:]
 	if keys.Type == rows.String {
@@ -62,5 +62,5 @@ func ShuffleTask(keys *rows.Column, i, tasks int) int {
 	} else {
 		binary.LittleEndian.PutUint64(key, uint64(keys.Ints[i]))
 	}
-	return (int(int32(murmur3.SeedSum32(hashSeed, key)))%tasks + tasks) % tasks
+	return (int(int32(murmur3.SeedSum32(hashSeed, key)))%partitions + partitions) % partitions
 }

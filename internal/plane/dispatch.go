@@ -1,12 +1,11 @@
 package plane
 
 import (
-	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // RowWork is what a plane does for one task, on real rows or on counts. [Dispatch] has checked that
@@ -18,6 +17,8 @@ type RowWork interface {
 	Locate(changes formats.Changes, in []formats.Split, how formats.Probe) (formats.Found, error)
 	Read([]formats.Split) (formats.Changes, error)
 	Repeats(changes formats.Changes, written []*formats.File) ([]formats.Hit, error)
+	// KeyBounds gives the lowest and the highest key of some changes.
+	KeyBounds(formats.Changes) (lowest, highest formats.Key, err error)
 
 	WriteData(formats.Source, formats.Output) ([]*formats.File, error)
 	WriteEquality(formats.Source, formats.Output) ([]*formats.File, error)
@@ -32,14 +33,22 @@ type RowWork interface {
 
 // Dispatch is the [formats.Plane] that a strategy sees. It refuses what the system's files cannot
 // hold, and hands the rest to the row work of the same task.
-func Dispatch(task *Task, work RowWork) formats.Plane { return dispatcher{work, task} }
+func Dispatch(task *Task, work RowWork) formats.Plane { return &dispatcher{RowWork: work, task: task} }
 
 type dispatcher struct {
 	RowWork
 	task *Task
+	// keyRange is that of the task's batch, once a probe has asked for it.
+	keyRange *rows.Between
 }
 
-func (d dispatcher) Write(source formats.Source, out formats.Output) ([]*formats.File, error) {
+func (d *dispatcher) Route(changes formats.Changes, buckets int) ([]formats.Part, error) {
+	join := &d.task.Ledger.Join
+	join.SourceRows = max(join.SourceRows, changes.Len())
+	return d.RowWork.Route(changes, buckets)
+}
+
+func (d *dispatcher) Write(source formats.Source, out formats.Output) ([]*formats.File, error) {
 	d.task.NextPiece(ledger.Write)
 	e := &d.task.files.Encoding
 	isLog := out.Kind == formats.Changelog || out.Kind == formats.Log
@@ -61,14 +70,19 @@ func (d dispatcher) Write(source formats.Source, out formats.Output) ([]*formats
 	case out.KeepTombstones && !e.HasRowKinds():
 		return nil, errors.New("this system's files cannot hold tombstones")
 	}
-	return d.WriteData(source, out)
+	files, err := d.WriteData(source, out)
+	for i := 0; out.Clustering != nil && i < len(files); i++ {
+		d.task.Ledger.SortedRows += files[i].Rows
+	}
+	return files, err
 }
 
-func (d dispatcher) Mark(hits []formats.Hit, carry []*formats.File, out formats.Output) ([]*formats.File, error) {
+func (d *dispatcher) Mark(hits []formats.Hit, carry []*formats.File, out formats.Output) ([]*formats.File, error) {
 	if len(hits) == 0 {
 		return nil, nil
 	}
 	d.task.NextPiece(ledger.Write)
+	defer d.task.Ledger.Spread(ledger.Write, d.task.Work, int64(min(len(hits), d.task.files.Writer.DeleteTasks)))
 	switch e := &d.task.files.Encoding; {
 	case out.Kind == formats.Vector && e.Vectors != nil:
 		return d.WriteVectors(hits, carry, out)
@@ -78,41 +92,10 @@ func (d dispatcher) Mark(hits []formats.Hit, carry []*formats.File, out formats.
 	return nil, errors.New("this system cannot store positions as that kind of file")
 }
 
-func (d dispatcher) Read(splits []formats.Split) (formats.Changes, error) {
+func (d *dispatcher) Read(splits []formats.Split) (formats.Changes, error) {
 	if !d.task.files.Encoding.HasRowKinds() {
 		return nil, errors.New("this system's files do not say what kind of change a row is")
 	}
 	d.task.NextPiece(ledger.Scan)
 	return d.RowWork.Read(splits)
-}
-
-func (d dispatcher) Locate(changes formats.Changes, in []formats.Split, how formats.Probe) (formats.Found, error) {
-	for i := range in {
-		if in[i].Merge && how.By == formats.KeyScan {
-			return formats.Found{}, errors.New("a scan of keys cannot locate rows in a split that needs a merge")
-		}
-	}
-	found, err := d.RowWork.Locate(changes, in, how)
-	if d.task.files.Writer.ScansNewestFirst {
-		newestFirst(found.Hits, in)
-	}
-	return found, err
-}
-
-// newestFirst puts hits in the order in which a log is replayed: the newest commit first, and each
-// commit's files as they were written. A gap in the IDs parts two commits.
-func newestFirst(hits []formats.Hit, in []formats.Split) {
-	commits, commit := make(map[formats.FileID]int, len(in)), 0
-	var last formats.FileID
-	for i := range in {
-		for _, run := range in[i].Runs {
-			for _, f := range run {
-				if f.ID != last+1 {
-					commit++
-				}
-				commits[f.ID], last = commit, f.ID
-			}
-		}
-	}
-	slices.SortStableFunc(hits, func(a, b formats.Hit) int { return cmp.Compare(commits[b.File.ID], commits[a.File.ID]) })
 }

@@ -94,6 +94,20 @@ func (fs *Files) Start(ctx context.Context, task *ledger.Task) Task {
 // NextPiece goes on with a piece of work that another worker can take.
 func (t *Task) NextPiece(stage ledger.Stage) { t.Work = t.Ledger.Piece(stage) }
 
+// ShuffleOf says how an output's rows are dealt to tasks. It is zero if they are not.
+func (t *Task) ShuffleOf(out formats.Output) Shuffle {
+	if shuffle := t.files.Writer.Shuffle; shuffle != nil && out.FromJoin {
+		return shuffle(t.Ledger.Join)
+	}
+	return Shuffle{}
+}
+
+// IsOneFile reports whether a split is a data file that needs no merge, so that it can be read in parts.
+func IsOneFile(split *formats.Split) bool {
+	return !split.Merge && len(split.Logs) == 0 && len(split.Runs) == 1 && len(split.Runs[0]) == 1 &&
+		split.ToBytes == 0 && split.Runs[0][0].Place == formats.InStore
+}
+
 // Identify gives a new file its ID, its path and what else the output says. The name that it
 // returns is empty for an abbreviated one.
 func (t *Task) Identify(f *formats.File, out formats.Output) Name {
@@ -137,8 +151,15 @@ func (t *Task) Wrote(f *formats.File, rawBytes int64, out formats.Output) {
 		t.Ledger.DataFiles++
 		t.Ledger.DataRows += f.Rows
 	}
-	if f.Place == formats.OnServer {
+	if f.Kind != formats.Vector {
+		t.Work.Creates++
+	}
+	if w := &t.files.Writer; f.Place == formats.OnServer {
 		t.Work.Puts-- // a server's own disk takes no requests
+	} else if w.PartBytes > 0 && f.SizeBytes > w.UploadAboveBytes {
+		// One request starts the upload and one ends it. The parts go up while the next is being encoded.
+		parts := (f.SizeBytes + w.PartBytes - 1) / w.PartBytes
+		t.Work.Add(ledger.Work{Puts: parts + 1, AsyncPuts: parts})
 	}
 	if out.Parallel {
 		t.NextPiece(ledger.Write)

@@ -4,30 +4,38 @@ import (
 	"math"
 
 	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
 // Writer is the habits of an engine that shape its files. The zero value writes rows as they come,
 // and tests the size that a file would have every 1,000 rows.
 type Writer struct {
 	Rolling Rolling
-	// JoinTasks, unless zero, deals the rows of a MERGE's join to that many tasks by a hash of the
-	// key, and sorts those of each. Each task writes files of its own, unless Gathers sends their
-	// rows through one writer, a task after the other.
-	JoinTasks int
-	Gathers   bool
+	// Shuffle, unless nil, says how the rows of a MERGE's join are dealt to its tasks, which sort them
+	// by key. Each task writes files of its own, unless Gathers sends their rows through one writer, a
+	// task after the other.
+	Shuffle func(ledger.Join) Shuffle
+	Gathers bool
+	// Rescans is how many more times a MERGE scans the keys of the files that held a match.
+	Rescans int64
+	// DeleteTasks is the most tasks that share the writing of a partition's deletes, by data file.
+	DeleteTasks int
+	// A file above UploadAboveBytes is uploaded in parts of PartBytes, unless that is zero.
+	UploadAboveBytes, PartBytes int64
 	// ScansNewestFirst says that a MERGE reads the files of the newest commit first.
 	ScansNewestFirst bool
 	// RewriteCodec, unless empty, is the codec of the data files that compaction writes.
 	RewriteCodec string
 }
 
-// TasksOf is the number of tasks that an output is shuffled to, or zero if it is not.
-func (w *Writer) TasksOf(out formats.Output) int {
-	if out.FromJoin {
-		return w.JoinTasks
-	}
-	return 0
-}
+// Shuffle deals rows to partitions by a hash of the key, and neighbouring partitions to one task.
+type Shuffle struct{ Partitions, Tasks int }
+
+// TaskOf gives the task that a partition goes to.
+func (s Shuffle) TaskOf(partition int) int { return partition * s.Tasks / s.Partitions }
+
+// FirstOf gives a task's first partition.
+func (s Shuffle) FirstOf(task int) int { return (task*s.Partitions + s.Tasks - 1) / s.Tasks }
 
 // Rolling is how a writer tells that a file of data has reached its target size.
 type Rolling struct {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/sim/scheduler"
 	"github.com/wabench/wabench/internal/stats/series"
 	"github.com/wabench/wabench/internal/storage/ledger"
@@ -24,7 +25,8 @@ const (
 type flows struct {
 	changes, altered, commits, conflicts int64
 	dataRows, dataFiles                  int64
-	bytesBy, readBy                      [causes]int64
+	bytesBy                              [causes]int64
+	workBy                               [causes]ledger.Work
 	bytesOf                              [ledger.Kinds]int64
 	work                                 ledger.Work
 	stall                                time.Duration
@@ -48,7 +50,7 @@ func (a *account) charge(phase int, why cause, task *ledger.Task) {
 		f.work.Add(work)
 		f.dataRows += task.DataRows
 		f.dataFiles += task.DataFiles
-		f.readBy[why] += work.ReadBytes
+		f.workBy[why].Add(work)
 		f.bytesBy[why] += work.WriteBytes
 		for kind, bytes := range task.Written {
 			f.bytesOf[kind] += bytes
@@ -90,7 +92,7 @@ func (a *account) committed(c scheduler.Commit) {
 }
 
 // figures gives the metrics of flows. One that would divide by zero is NaN.
-func (f *flows) figures(rowBytes float64) figures {
+func (f *flows) figures(rowBytes float64, e *engine.Engine) figures {
 	submitted := float64(f.changes) * rowBytes
 	written := float64(f.work.WriteBytes)
 	return figures{
@@ -109,13 +111,16 @@ func (f *flows) figures(rowBytes float64) figures {
 		"bytes_changelog":       float64(f.bytesOf[ledger.Changelog]),
 		"bytes_index":           float64(f.bytesOf[ledger.Index]),
 		"bytes_metadata":        float64(f.bytesOf[ledger.Metadata]),
-		"bytes_read_ingest":     float64(f.readBy[ingest]),
-		"bytes_read_compaction": float64(f.readBy[compaction]),
+		"bytes_read_ingest":     float64(f.workBy[ingest].ReadBytes),
+		"bytes_read_compaction": float64(f.workBy[compaction].ReadBytes),
+		"bytes_shuffled":        float64(f.work.ShuffleBytes),
 		"write_amp":             series.Ratio(written, submitted),
 		"write_amp_ingest":      series.Ratio(float64(f.bytesBy[ingest]), submitted),
 		"write_amp_compaction":  series.Ratio(float64(f.bytesBy[compaction]), submitted),
 		"write_amp_rows":        series.Ratio(float64(f.dataRows), float64(f.changes)),
 		"write_amp_effective":   series.Ratio(written, float64(f.altered)*rowBytes),
+		"cpu_ingest_s":          e.CPUSeconds(f.workBy[ingest]),
+		"cpu_compaction_s":      e.CPUSeconds(f.workBy[compaction]),
 		"puts":                  float64(f.work.Puts),
 		"gets":                  float64(f.work.Gets + f.work.Lists),
 		"stall_s":               f.stall.Seconds(),

@@ -30,7 +30,7 @@ func (r *reader) probe() error {
 			if err := r.estimate(&task, q); err != nil {
 				return err
 			}
-			r.timeQuery(read, &task)
+			r.execute(read, &task)
 		}
 	}
 	return nil

@@ -43,7 +43,7 @@ type readCost struct {
 	queries float64
 	work    ledger.Work
 	// cleanBytes is what the returned values take in a clean file.
-	cleanBytes, estimatedMillis float64
+	cleanBytes, estimatedMillis, cpuMillis float64
 }
 
 func (c *readCost) add(o readCost) {
@@ -51,6 +51,7 @@ func (c *readCost) add(o readCost) {
 	c.work.Add(o.work)
 	c.cleanBytes += o.cleanBytes
 	c.estimatedMillis += o.estimatedMillis
+	c.cpuMillis += o.cpuMillis
 }
 
 // figures gives the metrics of some queries, by what follows the read's name.
@@ -60,6 +61,8 @@ func (c readCost) figures() map[string]float64 {
 		"_bytes":    series.Ratio(float64(c.work.ReadBytes), c.queries),
 		"_files":    series.Ratio(float64(c.work.Opens), c.queries),
 		"_requests": series.Ratio(float64(c.work.Gets+c.work.Lists), c.queries),
+		"_cpu_ms":   series.Ratio(c.cpuMillis, c.queries),
+		"_fixed_ms": series.Ratio(millis(c.work.Overhead), c.queries),
 		"_est_ms":   series.Ratio(c.estimatedMillis, c.queries),
 	}
 }
@@ -123,9 +126,11 @@ func (r *reader) runOne(read *read, queries feed.Queries) (cost readCost, err er
 		if isIncremental {
 			returned = changed
 		}
-		cost.add(readCost{1, task.Total(), returned * t.spec.Sizes.Of(q.Columns), r.timeQuery(read, &task)})
+		took := r.execute(read, &task)
+		work := task.Total()
+		cost.add(readCost{1, work, returned * t.spec.Sizes.Of(q.Columns), took, 1000 * t.Parts.Engine.CPUSeconds(work)})
 		if read.Kind == "scan" {
-			if err := t.trace(runtrace.Step{Kind: runtrace.Scan, Work: task.Total(), Read: read.Name, Columns: q.Columns}); err != nil {
+			if err := t.trace(runtrace.Step{Kind: runtrace.Scan, Work: work, Read: read.Name, Columns: q.Columns}); err != nil {
 				return cost, err
 			}
 		}
@@ -133,9 +138,10 @@ func (r *reader) runOne(read *read, queries feed.Queries) (cost readCost, err er
 	return cost, nil
 }
 
-// timeQuery gives the milliseconds that a query of a read takes, and notes the worst.
-func (r *reader) timeQuery(read *read, task *ledger.Task) float64 {
+// execute has the engine run a query of a read, gives the milliseconds that it takes, and notes the worst.
+func (r *reader) execute(read *read, task *ledger.Task) float64 {
 	e := r.t.Parts.Engine
+	e.Execute(engine.Query, task, e.Workers(engine.Readers))
 	took := millis(e.Duration(task, e.Workers(engine.Readers)))
 	read.worstMillis = max(read.worstMillis, took)
 	return took

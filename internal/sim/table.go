@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/plane"
 	"github.com/wabench/wabench/internal/sim/feed"
 	"github.com/wabench/wabench/internal/sim/rowcheck"
@@ -112,6 +113,8 @@ func (t *Table) Ingest(task *ledger.Task, b feed.Batch) (formats.Edit, error) {
 	if err == nil && task.Total().Opens > 0 {
 		t.Plan(task) // a writer that reads has to plan
 	}
+	e := t.Parts.Engine
+	e.Execute(engine.Merge, task, e.Workers(engine.Writers))
 	return edit, err
 }
 

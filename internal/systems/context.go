@@ -4,7 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/storage/rowsize"
 	"github.com/wabench/wabench/internal/workload/timeline"
 	"github.com/wabench/wabench/scenarios"
 )
@@ -14,11 +16,11 @@ type Context struct {
 	Schema      rows.Schema
 	Table       scenarios.Table
 	RowBytes    float64
+	Shuffled    rowsize.Shuffled
+	Match       formats.Match
 	Environment scenarios.Environment
 	// TraceKeyBytes is what one of a trace's keys takes once sorted and compressed, or zero without a trace.
 	TraceKeyBytes int64
-	// OnS3 says that the environment stands for S3, where some engines behave differently.
-	OnS3 bool
 	// Simulate says that the table is only counts, and Follows that a read takes its changes.
 	Simulate, Follows bool
 	// Retain is the retention that the scenario's maintenance gives this system, and CommitEvery the
@@ -32,7 +34,7 @@ func NewContext(s *scenarios.Scenario, entry scenarios.System, commits *timeline
 	return Context{
 		Table:       s.Table,
 		Environment: s.Environment,
-		OnS3:        s.Environment.Profile != "local",
+		Match:       map[string]formats.Match{"key": formats.MatchKey, "range": formats.MatchRange}[entry.Match],
 		Follows:     slices.ContainsFunc(s.Reads, func(r scenarios.Read) bool { return r.Kind == "incremental" }),
 		Retain:      *s.MaintenanceOf(entry).Retain,
 		CommitEvery: commits.End / time.Duration(max(commits.CommitsAt(entry.CommitEvery), 1)),

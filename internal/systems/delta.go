@@ -85,7 +85,7 @@ func sparkDeltaFormat(vectors bool) component {
 			{Name: "delta.writePartitionColumnsToParquet", Default: "true", kind: flag, Doc: "Data files hold the partition column too"},
 			{Name: sparkDelta + "writeChecksumFile.enabled", Default: "true", kind: flag, Doc: "Write a .crc summary of each version"},
 			{Name: sparkDelta + "vacuum.logging.enabled", Default: "not on S3", kind: flag, Doc: "VACUUM commits its start and end",
-				derive: func(s *settings) string { return strconv.FormatBool(!s.OnS3) }},
+				derive: func(s *settings) string { return strconv.FormatBool(!s.Environment.IsS3()) }},
 		}),
 		follows:  deltaFollows(vectors),
 		upstream: slices.Concat(upstreamNames("delta"), upstreamNames("delta-spark")),
@@ -126,9 +126,9 @@ func sparkMerge(vectors bool) component {
 	}
 	return component{options: options, build: func(s *settings, p *Parts) {
 		fileBytes, feed := get[int64](s, "lab.fileSize"), get[bool](s, "delta.enableChangeDataFeed")
-		p.Strategy = cow.Strategy{TargetFileBytes: fileBytes, ChangeFeed: feed}
+		p.Strategy = cow.Strategy{TargetFileBytes: fileBytes, ChangeFeed: feed, Match: s.Match}
 		if vectors {
-			p.Strategy = dv.Strategy{TargetFileBytes: fileBytes, ChangeFeed: feed}
+			p.Strategy = dv.Strategy{TargetFileBytes: fileBytes, ChangeFeed: feed, Match: s.Match}
 		}
 		if _, given := s.given["lab.fileSize"]; !given && s.Table.FileSizeBytes == 0 {
 			p.Notes = append(p.Notes, "lab.fileSize = "+p.Options["lab.fileSize"]+" is the lab's choice; a Spark MERGE into Delta has no target file size")
@@ -194,7 +194,10 @@ var deltaRSMerge = component{
 			derive: func(s *settings) string { return units.ExactSize(get[int64](s, "delta.targetFileSize")) }},
 	},
 	build: func(s *settings, p *Parts) {
-		p.Strategy = cow.Strategy{TargetFileBytes: get[int64](s, "delta.targetFileSize"), ChangeFeed: get[bool](s, "delta.enableChangeDataFeed")}
+		p.Strategy = cow.Strategy{
+			TargetFileBytes: get[int64](s, "delta.targetFileSize"), ChangeFeed: get[bool](s, "delta.enableChangeDataFeed"),
+			Match: s.Match,
+		}
 		p.compactBy(engine.Scheduled(compact.Neighbours{TargetFileBytes: get[int64](s, "target_size")}))
 	},
 }

@@ -21,7 +21,7 @@ const (
 
 func deltaTooling(vectors bool) tooling {
 	return tooling{
-		driver: DeltaOnSpark, validated: "Delta " + release.Delta + onSpark, replay: replayDelta,
+		driver: DeltaOnSpark, validated: "Delta " + release.Delta + withSpark, replay: replayDelta,
 		knobs: func(s *settings, scope Scope) []Knob {
 			knobs := []Knob{
 				// The three go together, or OPTIMIZE would undo the size that is being tried.
@@ -60,7 +60,7 @@ func sparkDeltaScript(p *Parts, d Deployment, vectors bool) Script {
 		writing += " It has no target file size,\nso lab.fileSize becomes a cap on rows."
 	}
 	maintainer := s.valuesOf(func(name string) bool {
-		return strings.HasPrefix(name, "spark.") && !strings.HasPrefix(name, autoCompact) && name != sparkTasks
+		return strings.HasPrefix(name, "spark.") && !strings.HasPrefix(name, autoCompact) && !isSessionOption(name)
 	})
 
 	create, optimize := sparkCreate(d, s.Schema, "delta", properties), append(setStatements(maintainer), "OPTIMIZE "+d.sqlName())
@@ -76,7 +76,7 @@ func sparkDeltaScript(p *Parts, d Deployment, vectors bool) Script {
 		[]Step{
 			{Purpose: "create", Comment: "Spark SQL, with Delta's extension and catalog.", Statements: create},
 			{Purpose: "write", Comment: writing, Statements: setStatements(writer)},
-			sparkMergeStep(d, s.Schema),
+			sparkMergeStep(d, s),
 		},
 		scheduled("compact", d.CompactEvery, ", in a session of its own.", optimize...),
 		deltaRetention.expiry(s, d, "", "VACUUM "+d.sqlName()))}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/table/release"
 )
 
@@ -35,12 +36,13 @@ func deltaRSScript(s *settings, d Deployment) Script {
 		writing = []string{"writer_properties=writer_properties"}
 	}
 
-	commit, condition := "def commit("+changesView+"):\n", strconv.Quote(mergeCondition(s.Schema, "{partitions}"))
-	for _, name := range partitionColumns(s.Schema) {
+	commit, condition := "def commit("+changesView+"):\n", strconv.Quote(mergeCondition(s, "{partitions}"))
+	if s.namesPartitions() {
+		name := partitionColumns(s.Schema)[0]
 		commit += fmt.Sprintf("    partitions = \", \".join(map(str, %s[%q].unique().to_pylist()))\n", changesView, name)
 		condition = "f" + condition
 	}
-	commit += indent(deltaRSMergeCall(merge{schema: s.Schema, deletes: d.Deletes}, changesView, condition, writing...))
+	commit += indent(deltaRSMergeCall(s, d.Deletes, changesView, condition, writing...))
 	steps = append(steps, Step{Purpose: "commit", Comment: "Each commit. The Arrow table " + describeBatch(d), Statements: []string{commit}})
 
 	compact := "DeltaTable(uri).optimize.compact(" + strings.Join(append(compacting, writing...), ", ") + ")"
@@ -73,7 +75,11 @@ func deltaRSCreate(s *settings) string {
 }
 
 // deltaRSMergeCall takes the source, the condition and further arguments as Python.
-func deltaRSMergeCall(m merge, source, condition string, more ...string) string {
+func deltaRSMergeCall(s *settings, deletes bool, source, condition string, more ...string) string {
+	m := merge{schema: s.Schema, deletes: deletes}
+	if s.Match == formats.MatchRange {
+		more = append(more, "streamed_exec=False") // which prunes by the source's keys
+	}
 	arguments := append([]string{source, condition, `source_alias="s"`, `target_alias="t"`}, more...)
 	lines := []string{"DeltaTable(uri)", ".merge(" + strings.Join(arguments, ", ") + ")"}
 	call := func(method string, values map[string]string, predicate string) {
@@ -118,8 +124,7 @@ func replayDeltaRS(system System, p *Parts, site Site) Replay {
 		},
 		Commit: func(b Batch) []Statement {
 			source := fmt.Sprintf("read(%q, only_last=True)", localPath(b.URI))
-			m := merge{schema: s.Schema, deletes: true}
-			return python("%s", deltaRSMergeCall(m, source, strconv.Quote(b.condition(s.Schema)), "writer_properties=writer_properties"))
+			return python("%s", deltaRSMergeCall(s, true, source, strconv.Quote(b.condition(s)), "writer_properties=writer_properties"))
 		},
 		Expire: func(before time.Time) []Statement { return python("vacuum(uri, %q)", isoTime(before)) },
 		Scan:   func(columns []int) []Statement { return python("scan(uri, %q)", names(columns)) },

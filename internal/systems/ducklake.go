@@ -50,7 +50,7 @@ var duckMerge = component{
 	},
 	build: func(s *settings, p *Parts) {
 		fileBytes := get[int64](s, "target_file_size")
-		p.Strategy = mor.Inlining{TargetFileBytes: fileBytes, InlineRows: int64(get[int](s, "data_inlining_row_limit"))}
+		p.Strategy = mor.Inlining{TargetFileBytes: fileBytes, InlineRows: int64(get[int](s, "data_inlining_row_limit")), Match: s.Match}
 		p.compactBy(engine.Scheduled(compact.Checkpoint{TargetFileBytes: fileBytes, DeleteThreshold: get[float64](s, "rewrite_delete_threshold")}))
 	},
 }

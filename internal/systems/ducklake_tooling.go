@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/table/ducklake"
 	"github.com/wabench/wabench/internal/table/release"
@@ -58,7 +59,11 @@ func duckScript(s *settings, d Deployment) Script {
 		}
 		return "(FROM " + changesView + " WHERE " + filter + ")"
 	}
-	commit := duckCommit(s.Schema, d.Deletes, table, joinOn(primaryKey(s.Schema)...), source)
+	condition := joinOn(primaryKey(s.Schema)...)
+	if !s.namesPartitions() {
+		condition = mergeCondition(s, "")
+	}
+	commit := duckCommit(s, d.Deletes, table, condition, source)
 	age := fmt.Sprintf("older_than => now() - INTERVAL '%d milliseconds'", get[time.Duration](s, duckRetention.name).Milliseconds())
 	return Script{"duckdb", "sql", slices.Concat(
 		[]Step{
@@ -74,20 +79,24 @@ func duckScript(s *settings, d Deployment) Script {
 
 // duckCommit deletes in a statement of its own, since a MERGE into a DuckLake may either update or
 // delete. source spells the changes that pass a filter.
-func duckCommit(schema rows.Schema, deletes bool, table, condition string, source func(filter string) string) []string {
+func duckCommit(s *settings, deletes bool, table, condition string, source func(filter string) string) (bounds []string) {
+	if s.Match == formats.MatchRange {
+		key, all := duckSQL(quoted("", s.Schema.Fields[rows.KeyColumn].Name)), source("true")
+		bounds = []string{"SET VARIABLE lowest = (SELECT min(" + key + ") FROM " + all + ")", "SET VARIABLE highest = (SELECT max(" + key + ") FROM " + all + ")"}
+		condition += keyRange(s, "getvariable('lowest')", "getvariable('highest')")
+	}
 	upsert := func(filter string) string {
 		// The source goes in last: a file's name can hold any quote.
-		return fmt.Sprintf(duckSQL(merge{schema: schema}.sql(table, "%s", condition)), source(filter))
+		return fmt.Sprintf(duckSQL(merge{schema: s.Schema}.sql(table, "%s", condition)), source(filter))
 	}
 	if !deletes {
-		return []string{upsert("")}
+		return append(bounds, upsert(""))
 	}
-	return []string{
+	return append(bounds,
 		"BEGIN",
-		"DELETE FROM " + table + " t USING " + source(OpColumn+" = 'D'") + " s WHERE " + duckSQL(condition),
-		upsert(OpColumn + " <> 'D'"),
-		"COMMIT",
-	}
+		"DELETE FROM "+table+" t USING "+source(OpColumn+" = 'D'")+" s WHERE "+duckSQL(condition),
+		upsert(OpColumn+" <> 'D'"),
+		"COMMIT")
 }
 
 // duckExpiry gives the clean-up the same age. A replaced delete file is queued for it at once, while
@@ -123,7 +132,7 @@ func replayDuckLake(system System, p *Parts, site Site) Replay {
 			if b.OnlyInserts {
 				return sql("INSERT INTO " + table + " FROM " + source(OpColumn+" <> 'D'"))
 			}
-			return sql(duckCommit(s.Schema, true, table, b.condition(s.Schema), source)...)
+			return sql(duckCommit(s, true, table, b.condition(s), source)...)
 		},
 		Expire: func(before time.Time) []Statement {
 			return sql(duckExpiry(lake, "older_than => TIMESTAMPTZ "+sqlTime(before))...)

@@ -11,7 +11,7 @@ import (
 
 func hudiTooling(mergeOnRead bool) tooling {
 	return tooling{
-		driver: HudiOnSpark, validated: "Hudi " + release.Hudi + onSpark,
+		driver: HudiOnSpark, validated: "Hudi " + release.Hudi + withSpark,
 		replay: func(_ System, p *Parts, site Site) Replay { return replayHudi(p, site, mergeOnRead) },
 		knobs: func(s *settings, scope Scope) []Knob {
 			knobs := []Knob{sizeKnob(s, scope, largestFileBytes, hudiFileSize)}

@@ -100,7 +100,7 @@ func (w icebergWriter) properties(s *settings) map[string]string {
 		_, given := s.given[name]
 		given = given || name == "write.target-file-size-bytes" && s.Table.FileSizeBytes != 0
 		// The names without a dot are arguments of a rewrite.
-		if !given || !strings.Contains(name, ".") || name == sparkTasks || name == xtableTarget || properties[name] != "" {
+		if !given || !strings.Contains(name, ".") || isSessionOption(name) || name == xtableTarget || properties[name] != "" {
 			continue
 		}
 		if d, ok := value.(time.Duration); ok {
@@ -114,8 +114,8 @@ func (w icebergWriter) properties(s *settings) map[string]string {
 var (
 	copyOnWrite = icebergWriter{
 		version: 2, mode: "copy-on-write",
-		strategy: func(_ *settings, target int64) formats.Strategy {
-			return cow.Strategy{TargetFileBytes: target}
+		strategy: func(s *settings, target int64) formats.Strategy {
+			return cow.Strategy{TargetFileBytes: target, Match: s.Match}
 		},
 	}.component()
 
@@ -130,6 +130,7 @@ var (
 				TargetFileBytes: target,
 				DeleteFileBytes: get[int64](s, "write.delete.target-file-size-bytes"),
 				PerPartition:    get[string](s, "write.delete.granularity") == "partition",
+				Match:           s.Match,
 			}
 		},
 	}.component()
@@ -143,8 +144,8 @@ var (
 
 	deletionVectors = icebergWriter{
 		version: 3, mode: "merge-on-read",
-		strategy: func(_ *settings, target int64) formats.Strategy {
-			return dv.Strategy{TargetFileBytes: target}
+		strategy: func(s *settings, target int64) formats.Strategy {
+			return dv.Strategy{TargetFileBytes: target, Match: s.Match}
 		},
 	}.component()
 )

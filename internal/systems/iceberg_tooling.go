@@ -15,7 +15,7 @@ const icebergFileSize = "write.target-file-size-bytes"
 // icebergTooling is a MERGE, which may leave deletes of a file's own.
 func icebergTooling(deletes bool) tooling {
 	return tooling{
-		driver: IcebergOnSpark, validated: "Iceberg " + release.Iceberg + onSpark, replay: replayIcebergMerge,
+		driver: IcebergOnSpark, validated: "Iceberg " + release.Iceberg + withSpark, replay: replayIcebergMerge,
 		knobs: func(s *settings, scope Scope) []Knob {
 			if !deletes {
 				return icebergKnobs(s, scope)
@@ -30,7 +30,7 @@ func icebergTooling(deletes bool) tooling {
 				{Purpose: "create", Comment: "Spark SQL, in an Iceberg catalog (USE it first).",
 					Statements: sparkCreate(d, s.Schema, "iceberg", icebergProperties(system, s))},
 				{Purpose: "write", Comment: "In the session that runs MERGE.", Statements: setStatements(s.valuesOf(startsWith("spark.")))},
-				sparkMergeStep(d, s.Schema),
+				sparkMergeStep(d, s),
 			}
 			return []Script{{"spark", "sql", append(steps, icebergMaintenance(s, d, ".")...)}}
 		},
@@ -68,7 +68,7 @@ func icebergKnobs(s *settings, scope Scope, deletes ...Knob) []Knob {
 func isRewriteArgument(name string) bool { return !strings.Contains(name, ".") }
 
 func icebergProperties(system System, s *settings) map[string]string {
-	properties := literals(s.valuesOf(func(name string) bool { return !isRewriteArgument(name) && name != sparkTasks }))
+	properties := literals(s.valuesOf(func(name string) bool { return !isRewriteArgument(name) && !isSessionOption(name) }))
 	renameNoCodec(properties, "write.parquet.compression-codec")
 	follows := system.strategy.follows
 	maps.Copy(properties, icebergWriter{mode: follows["write.merge.mode"], upsert: follows["write.upsert.enabled"] == "true"}.modeProperties())

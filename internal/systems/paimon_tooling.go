@@ -14,7 +14,7 @@ import (
 )
 
 var paimonTooling = tooling{
-	driver: PaimonOnSpark, validated: "Paimon " + release.Paimon + onSpark, replay: replayPaimon,
+	driver: PaimonOnSpark, validated: "Paimon " + release.Paimon + withSpark, replay: replayPaimon,
 	knobs: func(s *settings, scope Scope) []Knob {
 		const ratio, amplification = "compaction.size-ratio", "compaction.max-size-amplification-percent"
 		return []Knob{

@@ -11,7 +11,7 @@ import (
 	"github.com/wabench/wabench/internal/table/release"
 )
 
-const onSpark = " on Spark " + release.Spark
+const withSpark = " on Spark " + release.Spark
 
 // The columns that a file of changes has after the table's own.
 const (
@@ -33,6 +33,8 @@ type Batch struct {
 	// Partitions lists those that it changes, in a partitioned table.
 	Partitions  []int64
 	OnlyInserts bool
+	// LowestKey and HighestKey are as [rows.Column.Key] gives them.
+	LowestKey, HighestKey string
 }
 
 // Replay is the statements with which a real engine takes the steps of a run. Those that create
@@ -58,6 +60,15 @@ type Replay struct {
 type Statement struct {
 	Text   string `json:"text"`
 	Python bool   `json:"python,omitempty"`
+}
+
+// Sets names the setting that a SET statement changes, and is empty for any other.
+func (s Statement) Sets() string {
+	rest, ok := strings.CutPrefix(s.Text, "SET ")
+	if name, _, assigns := strings.Cut(rest, " = "); ok && assigns {
+		return strings.Trim(name, "`")
+	}
+	return ""
 }
 
 // Driver names the real engine that `validate` replays a system on.
@@ -131,11 +142,11 @@ func columnNames(schema rows.Schema, columns []int) (names []string) {
 	return names
 }
 
-// condition is that of the MERGE which applies the batch.
-func (b Batch) condition(schema rows.Schema) string {
+// condition is that of the MERGE which applies the batch, but for a range of keys.
+func (b Batch) condition(s *settings) string {
 	var partitions []string
 	for _, partition := range slices.Sorted(slices.Values(b.Partitions)) {
 		partitions = append(partitions, strconv.FormatInt(partition, 10))
 	}
-	return mergeCondition(schema, strings.Join(partitions, ", "))
+	return mergeCondition(s, strings.Join(partitions, ", "))
 }

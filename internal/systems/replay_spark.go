@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // sparkTable spells what all formats on Spark have in common.
@@ -30,14 +32,7 @@ func (t sparkTable) changesView(b Batch) string {
 // table's name in the load's INSERT.
 func (t sparkTable) replay(loadOptions string) Replay {
 	return Replay{
-		Create: sql(
-			"RESET",
-			// The lab's joins have as many tasks as writers. Adaptive execution would choose their
-			// number by the size of the shuffle, and broadcast a table as small as a test's.
-			fmt.Sprint("SET "+sparkTasks+" = ", t.Environment.Writers),
-			"SET spark.sql.adaptive.enabled = false",
-			"SET spark.sql.autoBroadcastJoinThreshold = -1",
-			"SET spark.sql.parquet.outputTimestampType = TIMESTAMP_MICROS"),
+		Create: sql("RESET", "SET spark.sql.parquet.outputTimestampType = TIMESTAMP_MICROS"),
 		Load: func(folder string, _ []string) []Statement {
 			// These two give each file a task of its own.
 			const largest, opening = "spark.sql.files.maxPartitionBytes", "spark.sql.files.openCostInBytes"
@@ -45,7 +40,7 @@ func (t sparkTable) replay(loadOptions string) Replay {
 				"INSERT INTO "+t.name+loadOptions+" SELECT * FROM changes", "RESET "+largest, "RESET "+opening)
 		},
 		Commit: func(b Batch) []Statement {
-			return t.apply(b, merge{schema: t.Schema, deletes: true}, b.condition(t.Schema))
+			return t.apply(b, merge{schema: t.Schema, deletes: true}, b.condition(t.settings)+keyRange(t.settings, t.keyLiteral(b.LowestKey), t.keyLiteral(b.HighestKey)))
 		},
 		Scan: func(columns []int) []Statement {
 			return python("scan(%q)", "SELECT "+quoted(", ", columnNames(t.Schema, columns)...)+" FROM "+t.name)
@@ -54,6 +49,13 @@ func (t sparkTable) replay(loadOptions string) Replay {
 			return sql(fmt.Sprintf("INSERT OVERWRITE DIRECTORY %s USING parquet OPTIONS (compression 'snappy')\nSELECT %s FROM %s", sparkString(folder), columnList(t.Schema, ""), t.name))
 		},
 	}
+}
+
+func (t sparkTable) keyLiteral(key string) string {
+	if keyType := t.Schema.Fields[rows.KeyColumn].Type; keyType != rows.String && key != "" {
+		return fmt.Sprint(keyType.Value(key))
+	}
+	return sparkString(key)
 }
 
 // apply merges the last change to each key of a batch.

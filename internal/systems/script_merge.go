@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/storage/rows"
 )
 
@@ -45,22 +46,37 @@ func joinOn(columns ...string) string {
 	return strings.Join(equal, " AND ")
 }
 
-// mergeCondition joins on the key, and names the partitions so that the others are not read.
-func mergeCondition(schema rows.Schema, partitions string) string {
-	condition := joinOn(schema.Fields[rows.KeyColumn].Name)
-	if schema.Partitioned {
-		condition += " AND t." + quoted("", partitionColumns(schema)...) + " IN (" + partitions + ")"
+// mergeCondition joins on the key. Unless the match is by that alone, it names the partitions so
+// that the others are not read.
+func mergeCondition(s *settings, partitions string) string {
+	condition := joinOn(s.Schema.Fields[rows.KeyColumn].Name)
+	if s.namesPartitions() {
+		condition += " AND t." + quoted("", partitionColumns(s.Schema)...) + " IN (" + partitions + ")"
 	}
 	return condition
 }
 
+func (s *settings) namesPartitions() bool { return s.Schema.Partitioned && s.Match != formats.MatchKey }
+
+// keyRange is what a match by range adds to a condition.
+func keyRange(s *settings, lowest, highest string) string {
+	if s.Match != formats.MatchRange {
+		return ""
+	}
+	return " AND t." + quoted("", s.Schema.Fields[rows.KeyColumn].Name) + " BETWEEN " + lowest + " AND " + highest
+}
+
 // sparkMergeStep is the commit of a table on Spark.
-func sparkMergeStep(d Deployment, schema rows.Schema) Step {
+func sparkMergeStep(d Deployment, s *settings) Step {
 	comment := "Each commit. " + describeBatch(d)
-	if schema.Partitioned {
+	if s.namesPartitions() {
 		comment += "\nFirst SET partitions to the batch's own, with commas. Without that list, the MERGE reads every partition."
 	}
-	statement := merge{schema: schema, deletes: d.Deletes}.sql(d.sqlName(), changesView, mergeCondition(schema, "${partitions}"))
+	if s.Match == formats.MatchRange {
+		comment += "\nFirst SET lowest and highest to the batch's first and last key, as SQL literals."
+	}
+	condition := mergeCondition(s, "${partitions}") + keyRange(s, "${lowest}", "${highest}")
+	statement := merge{schema: s.Schema, deletes: d.Deletes}.sql(d.sqlName(), changesView, condition)
 	return Step{Purpose: "commit", Comment: comment, Statements: []string{statement}}
 }
 

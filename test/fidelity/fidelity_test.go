@@ -16,25 +16,18 @@ import (
 	"github.com/wabench/wabench/test/slow"
 )
 
-const (
-	// heldOut was chosen after the modelling, which has not been changed for it.
-	heldOut = "unseen"
-	// timedScenario is large enough for its times to mean something.
-	timedScenario = "speeds"
-)
-
 var (
-	counted      = []string{"uniform", "recent", "skewed", "partitioned", "row-groups", "options", heldOut}
-	allScenarios = append(counted, timedScenario)
+	// pinned scenarios have many commits and small files. Their joins have a task for each writer, and no broadcast.
+	pinned = []string{"uniform", "recent", "skewed", "partitioned", "row-groups", "options", "unseen"}
+	// stock scenarios run on Spark as it ships, and are timed.
+	stock = []string{"tiny", "large"}
 )
 
 // comparison is the lab of today beside the recorded engines, in one scenario.
 type comparison struct {
-	name        string
-	pairs       []accuracy.Pair
-	recordings  map[string]recording
-	environment scenarios.Environment
-	steps       map[string][]validate.Timing
+	name       string
+	pairs      []accuracy.Pair
+	recordings map[string]recording
 }
 
 func compare(t *testing.T, name string, wanted func(system string) bool) comparison {
@@ -60,7 +53,6 @@ func compare(t *testing.T, name string, wanted func(system string) bool) compari
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.steps, c.environment = outcome.Steps, s.Environment
 	for _, lab := range outcome.Result.Runs {
 		r := c.recordings[lab.Label]
 		differs := func(metric string) bool { return r.Metrics[metric] != lab.Metrics[metric] }
@@ -108,7 +100,7 @@ func everySystem(string) bool { return true }
 func TestSlowLabAgainstRecordedEngines(t *testing.T) {
 	slow.Only(t)
 	scenarioOf := map[string]string{"iceberg-cow": "partitioned", "delta-cow": "recent", "delta-rs": "partitioned", "hudi-cow": "options"}
-	for _, name := range counted {
+	for _, name := range append(pinned, "tiny") {
 		t.Run(name, func(t *testing.T) {
 			compare(t, name, func(system string) bool { return scenarioOf[system] == "" || scenarioOf[system] == name }).check(t)
 		})

@@ -3,13 +3,15 @@ package fidelity
 import (
 	"encoding/json"
 	"flag"
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/wabench/wabench/internal/command/validate"
-	"github.com/wabench/wabench/internal/command/validate/engines"
 	"github.com/wabench/wabench/internal/compare/accuracy"
 	"github.com/wabench/wabench/reports"
 	"github.com/wabench/wabench/scenarios"
@@ -27,8 +29,6 @@ type recording struct {
 	// WarehouseLength is that of the URI which Iceberg's files repeat.
 	WarehouseLength int                `json:"warehouse_length"`
 	Metrics         map[string]float64 `json:"metrics"`
-	// Steps are kept for the scenario that is timed.
-	Steps []engines.Usage `json:"steps,omitempty"`
 }
 
 func recordingPath(scenario, label string) string {
@@ -41,18 +41,33 @@ func load(t *testing.T, name string) *scenarios.Scenario {
 	if err != nil {
 		t.Fatal(err)
 	}
+	for _, system := range s.Systems {
+		if slices.Contains(pinned, name) && slices.Contains(sessionSystems, system.Use) {
+			maps.Copy(system.Options, map[string]string{
+				"spark.sql.shuffle.partitions": fmt.Sprint(s.Environment.Writers),
+				"spark.sql.adaptive.enabled":   "false", "spark.sql.autoBroadcastJoinThreshold": "-1",
+			})
+		}
+	}
 	return s
 }
 
-// quickJVM leaves out the optimizing compiler, which on few cores costs more than it saves in runs
-// this short. It changes no count.
-var quickJVM = map[string]string{"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseParallelGC -XX:ReservedCodeCacheSize=400m"}
+// sessionSystems are those whose MERGE follows the settings of Spark's session.
+var sessionSystems = []string{"iceberg-cow", "iceberg-mor", "iceberg-dv", "delta-cow", "delta-dv"}
+
+// quick spares Spark what changes no count, and on few cores takes longer than the work: the optimizing
+// compiler, and Delta's many tasks for its log and for listing files.
+var quick = map[string]string{
+	"spark.driver.extraJavaOptions":             "-XX:TieredStopAtLevel=1 -XX:+UseParallelGC -XX:ReservedCodeCacheSize=400m",
+	"spark.databricks.delta.snapshotPartitions": "1", "spark.sql.sources.parallelPartitionDiscovery.parallelism": "4",
+	"spark.sql.codegen.cache.maxEntries": "5000", "spark.sql.artifact.isolation.enabled": "false",
+}
 
 func TestRecord(t *testing.T) {
 	if !*record {
 		t.Skip("`make fidelity` runs this")
 	}
-	for _, name := range allScenarios {
+	for _, name := range slices.Concat(pinned, stock) {
 		t.Run(name, func(t *testing.T) {
 			s, err := load(t, name), error(nil)
 			if *only != "" {
@@ -61,8 +76,8 @@ func TestRecord(t *testing.T) {
 				}
 			}
 			options := validate.Options{Strict: true, Say: func(text string) { t.Log(text) }}
-			if name != timedScenario {
-				options.Conf = quickJVM
+			if slices.Contains(pinned, name) {
+				options.Conf = quick
 			}
 			if *keep != "" {
 				options.Store, options.Keep = filepath.Join(*keep, name), true
@@ -88,11 +103,6 @@ func save(t *testing.T, name string, o *validate.Outcome) {
 	}
 	for _, pair := range accuracy.Pairs(o.Result) {
 		r := recording{Engine: pair.Real.Validated, WarehouseLength: len(o.Warehouse), Metrics: pair.Real.Metrics}
-		for _, step := range o.Steps[pair.Lab.Label] {
-			if name == timedScenario {
-				r.Steps = append(r.Steps, step.Real)
-			}
-		}
 		data, err := json.MarshalIndent(r, "", " ")
 		path := recordingPath(name, pair.Lab.Label)
 		if err == nil {

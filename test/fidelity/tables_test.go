@@ -4,13 +4,12 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/wabench/wabench/internal/compare/accuracy"
-	"github.com/wabench/wabench/internal/sim/runtrace"
 	"github.com/wabench/wabench/internal/stats/metrics"
-	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/test/results"
 )
 
@@ -23,18 +22,22 @@ func TestTables(t *testing.T) {
 	}
 	counts := [][]string{{"Scenario", "System", "Real write amp", "Rows", "Data bytes", "Delete bytes", "Metadata bytes", "Data files", "Stored"}}
 	orders := [][]string{{"Scenario", "Pairs that are apart in write amp", "In the right order"}}
-	for _, name := range counted {
+	times := [][]string{{"Scenario", "System", "Figure", "Real", "Lab", "Error"}}
+	timeOrders := [][]string{{"Scenario", "Figure", "Pairs that are apart", "In the right order", "Really lower, but not in the lab"}}
+	for _, name := range slices.Concat(pinned, stock) {
 		c := compare(t, name, everySystem)
 		c.check(t)
 		counts = append(counts, c.countRows()...)
 		ranking := accuracy.Rank(c.pairs, "write_amp", "write_amp")
 		orders = append(orders, []string{name, fmt.Sprint(ranking.Compared), fmt.Sprint(ranking.Compared - len(ranking.Swapped))})
+		if slices.Contains(stock, name) {
+			times, timeOrders = append(times, c.effortRows()...), append(timeOrders, c.orderRows()...)
+		}
 	}
-	timed := compare(t, timedScenario, everySystem)
-	timed.check(t)
-	results.Write(t, "counts", append(counts, timed.countRows()...))
+	results.Write(t, "counts", counts)
 	results.Write(t, "write-order", orders)
-	timed.writeTimes(t)
+	results.Write(t, "effort", times)
+	results.Write(t, "time-order", timeOrders)
 }
 
 func gapCell(gap float64) string {
@@ -59,32 +62,39 @@ func (c comparison) countRows() (table [][]string) {
 	return table
 }
 
-func (c comparison) writeTimes(t *testing.T) {
-	measured := c.measuredSpeeds()
-	results.Write(t, "speeds", [][]string{
-		{"Measured", "decode_speed", "merge_rate", "encode_speed"},
-		{"Per second", units.FormatSize(measured.decodeBytes), units.FormatCount(measured.mergeRows) + " rows", units.FormatSize(measured.encodeBytes)},
-	})
+// cpuMetrics have an aim.
+var cpuMetrics = []string{"cpu_ingest_s", "cpu_compaction_s", "scan_cpu_ms"}
 
-	times := [][]string{{"System", "Real scan", "Estimated scan", "CPU of scans", "CPU of compactions", "CPU of commits"}}
-	profile := speedsOf(c.environment)
+func (c comparison) effortRows() (table [][]string) {
+	all := metrics.All([]string{"scan"})
 	for _, p := range c.pairs {
-		cells := []string{p.Lab.Label, metrics.Format(p.Real.Metrics["scan_p50_ms"], metrics.Millis), metrics.Format(p.Lab.Metrics["scan_est_ms"], metrics.Millis)}
-		for _, kind := range []runtrace.Kind{runtrace.Scan, runtrace.Compact, runtrace.Commit} {
-			cell := ""
-			if e := c.effort(p.Lab.Label, kind, anyWork); e.DecodeBytes+e.EncodeBytes > 0 && e.cpuSeconds > 0 {
-				cell = gapCell(profile.seconds(e)/e.cpuSeconds - 1)
+		for _, metric := range append([]string{"bytes_read_ingest", "bytes_read_compaction", "scan_bytes", "bytes_shuffled"}, cpuMetrics...) {
+			cell := gapCell(p.Gap(metric))
+			if cell == "" {
+				continue
 			}
-			cells = append(cells, cell)
+			if slices.Contains(cpuMetrics, metric) && accuracy.MissesTime(p.Gap(metric)) {
+				cell += " (miss)"
+			}
+			unit := all[slices.IndexFunc(all, func(m metrics.Metric) bool { return m.Name == metric })].Unit
+			table = append(table, []string{
+				c.name, p.Lab.Label, metric, metrics.Format(p.Real.Metrics[metric], unit), metrics.Format(p.Lab.Metrics[metric], unit), cell,
+			})
 		}
-		times = append(times, cells)
 	}
-	results.Write(t, "times", times)
+	return table
+}
 
-	ranking := accuracy.Rank(c.pairs, "scan_est_ms", "scan_p50_ms")
-	swapped := [][]string{{"Really faster", fmt.Sprintf("Estimated faster, of %d pairs that are apart", ranking.Compared)}}
-	for _, pair := range ranking.Swapped {
-		swapped = append(swapped, pair[:])
+func (c comparison) orderRows() (table [][]string) {
+	for _, metric := range cpuMetrics {
+		ranking := accuracy.Rank(c.pairs, metric, metric)
+		var swapped []string
+		for _, pair := range ranking.Swapped {
+			swapped = append(swapped, pair[0]+" < "+pair[1])
+		}
+		table = append(table, []string{
+			c.name, metric, fmt.Sprint(ranking.Compared), fmt.Sprint(ranking.Compared - len(swapped)), strings.Join(swapped, "; "),
+		})
 	}
-	results.Write(t, "scan-order", swapped)
+	return table
 }

@@ -37,19 +37,52 @@ type Found struct {
 	formats.Found
 }
 
-// Locate finds the old rows of each part of a batch. copies says that their files will be rewritten.
-func Locate(p formats.Plane, snap formats.Snapshot, batch formats.Changes, copies bool, each func(Found, *formats.Edit) error) (formats.Edit, error) {
-	return ByPart(p, batch, 1, func(part formats.Part, edit *formats.Edit) error {
-		var found formats.Found
-		var err error
+// Search is how a MERGE looks for old rows. Copies says that their files will be rewritten.
+type Search struct {
+	Match  formats.Match
+	Copies bool
+}
+
+// Locate finds the old rows of all parts of a batch, and then builds one edit from them.
+func Locate(p formats.Plane, snap formats.Snapshot, batch formats.Changes, s Search, each func(Found, *formats.Edit) error) (formats.Edit, error) {
+	parts, err := p.Route(batch, 1)
+	if err != nil {
+		return formats.Edit{}, err
+	}
+	changed, how := len(parts), formats.Probe{HasRows: s.Copies}
+	switch s.Match {
+	case formats.MatchRange:
+		how.Within = batch
+	case formats.MatchKey:
+		parts = append(parts, unchanged(snap, parts, batch.Slice(0, 0))...)
+	}
+	all := make([]Found, len(parts))
+	for i, part := range parts {
+		all[i].Shard = part.Shard
 		withLentSplits(snap, part.Shard, func(view formats.Snapshot) {
-			found, err = p.Locate(part.Changes, Splits(view, part.Shard), formats.Probe{HasRows: copies})
+			all[i].Found, err = p.Locate(part.Changes, Splits(view, part.Shard), how)
 		})
 		if err != nil {
-			return err
+			return formats.Edit{}, err
 		}
-		return each(Found{part.Shard, found}, edit)
-	})
+	}
+	var edit formats.Edit
+	for _, found := range all[:changed] {
+		if err := each(found, &edit); err != nil {
+			return formats.Edit{}, err
+		}
+	}
+	return edit, nil
+}
+
+// unchanged gives an empty part to each shard that has none.
+func unchanged(snap formats.Snapshot, parts []formats.Part, none formats.Changes) (others []formats.Part) {
+	for _, shard := range snap.Shards() {
+		if _, has := slices.BinarySearchFunc(parts, shard, func(p formats.Part, s formats.Shard) int { return p.Shard.Compare(s) }); !has {
+			others = append(others, formats.Part{Shard: shard, Changes: none})
+		}
+	}
+	return others
 }
 
 // withLentSplits spares the lab's own snapshots the memory of splits that nothing needs after use returns.
@@ -66,9 +99,9 @@ func withLentSplits(snap formats.Snapshot, shard formats.Shard, use func(formats
 // Merge is a MERGE statement: it locates each part of a batch and has apply write it. With
 // changeFeed, a commit that changes an old row also records all of its changes as a changelog;
 // one that only inserts is its own record.
-func Merge(p formats.Plane, snap formats.Snapshot, batch formats.Changes, copies, changeFeed bool, apply func(Found, *formats.Edit) error) (formats.Edit, error) {
+func Merge(p formats.Plane, snap formats.Snapshot, batch formats.Changes, s Search, changeFeed bool, apply func(Found, *formats.Edit) error) (formats.Edit, error) {
 	var all []Found
-	edit, err := Locate(p, snap, batch, copies, func(found Found, edit *formats.Edit) error {
+	edit, err := Locate(p, snap, batch, s, func(found Found, edit *formats.Edit) error {
 		all = append(all, found)
 		return apply(found, edit)
 	})
@@ -112,8 +145,8 @@ func Splits(snap formats.Snapshot, shard formats.Shard) []formats.Split {
 
 // MarkAndAppend is a merge-on-read MERGE: it finds the old rows, marks them as marks describes,
 // and appends the new ones as data does. Marks made per target take in and replace the target's earlier ones.
-func MarkAndAppend(p formats.Plane, snap formats.Snapshot, batch formats.Changes, marks, data formats.Output, changeFeed bool) (formats.Edit, error) {
-	return Merge(p, snap, batch, false, changeFeed, func(found Found, edit *formats.Edit) error {
+func MarkAndAppend(p formats.Plane, snap formats.Snapshot, batch formats.Changes, match formats.Match, marks, data formats.Output, changeFeed bool) (formats.Edit, error) {
+	return Merge(p, snap, batch, Search{Match: match}, changeFeed, func(found Found, edit *formats.Edit) error {
 		carry := make([]*formats.File, 0, len(found.Hits))
 		edit.DependsOn = slices.Grow(edit.DependsOn, len(found.Hits))
 		for _, hit := range found.Hits {

@@ -83,7 +83,10 @@ func (in *inputs) batch(schema rows.Schema, changes rows.Changes, every time.Dur
 		path = fmt.Sprintf("%s/changes-%s/%05d.parquet", inputFolder, every, number)
 	}
 	b.OnlyInserts = !slices.ContainsFunc(changes.Ops, func(op rows.Op) bool { return op != rows.Insert })
-	if b.URI = in.uri + "/" + path; schema.Partitioned {
+	keys, _ := whole(changes.Rows, schema, rows.KeyColumn)
+	b.LowestKey, b.HighestKey = rows.KeyBounds(&keys)
+	b.URI = in.uri + "/" + path
+	if schema.Partitioned {
 		partitions, _ := whole(changes.Rows, schema, schema.PartitionColumn())
 		slices.Sort(partitions.Ints)
 		b.Partitions = slices.Clone(slices.Compact(partitions.Ints))

@@ -70,7 +70,8 @@ func (v *Validation) record(ctx context.Context, warehouse string, in *inputs) (
 		d.Basis, d.Description = metrics.Timed, d.Description+"; timed on a real engine, and estimated in the lab"
 		result.Definitions[name] = d
 	}
-	for _, run := range result.Runs {
+	for i, run := range result.Runs {
+		maps.Copy(run.Metrics, plays[i].effortMetrics(plays[i].labEfforts()))
 		maps.DeleteFunc(run.Metrics, func(name string, _ float64) bool { return needsTheClock(name) })
 		maps.DeleteFunc(run.Series, func(name string, _ simulator.Series) bool { return needsTheClock(name) })
 		for _, phase := range run.Phases {
@@ -90,7 +91,7 @@ func needsTheClock(metric string) bool {
 func (v *Validation) notes() []string {
 	notes := []string{"Both sides finish each compaction before the next commit. Lag, stalls and conflicts are not validated, nor are requests, cost, and reads other than scans"}
 	if slices.ContainsFunc(v.engines, (*engines.Engine).IsSpark) {
-		notes = append(notes, "Spark joins in as many tasks as the lab, with no adaptive execution and no broadcast")
+		notes = append(notes, "Spark's CPU time is that of its JVM without the JIT compiler. Its tasks follow its cores, so give the lab as many writers")
 	}
 	if slices.Contains(v.engines, engines.DeltaRS) {
 		notes = append(notes, "delta-rs merges in one stream, as the lab does: on Linux it is given one core")
@@ -98,7 +99,7 @@ func (v *Validation) notes() []string {
 	if slices.Contains(v.engines, engines.DuckDB) {
 		notes = append(notes, "DuckDB runs on one thread, and the bytes of its catalog are the same estimate on both sides, from each side's rows")
 	}
-	if v.options.Store == "" && v.preview.Scenario.Environment.Profile != "local" {
+	if v.options.Store == "" && v.preview.Scenario.Environment.IsS3() {
 		notes = append(notes, "The real tables are on a local disk, and the lab's estimates are not; --set environment.profile=local makes the times comparable")
 	}
 	return notes

@@ -31,7 +31,9 @@ type replay struct {
 	*play
 	session   *engines.Session
 	warehouse *warehouse
-	progress  func(label string, done, total int)
+	// conf holds the user's settings, which no statement may undo.
+	conf     map[string]string
+	progress func(label string, done, total int)
 
 	statements systems.Replay
 	follower   *inspect.Follower
@@ -104,6 +106,9 @@ func (r *replay) take(s step) error {
 	if usage = usage.Plus(earlier); err != nil {
 		return err
 	}
+	if strings.HasPrefix(r.site.Warehouse, "s3:") {
+		usage.ReadBytes = 0 // sockets are not counted
+	}
 	r.timings = append(r.timings, Timing{s.Kind, s.Work, usage})
 	if r.timed(s, usage); s.Kind == runtrace.Scan {
 		return nil
@@ -133,6 +138,10 @@ func (r *replay) wallAt(t time.Duration) time.Time {
 
 // execute runs statements, and adds them to the script first, so that it ends with any that fails.
 func (r *replay) execute(title string, statements []systems.Statement) (engines.Usage, error) {
+	statements = slices.DeleteFunc(slices.Clone(statements), func(s systems.Statement) bool {
+		_, given := r.conf[s.Sets()]
+		return given
+	})
 	sql := engines.Of(r.System).TakesSQL()
 	if sql {
 		fmt.Fprintf(&r.script, "-- %s\n", title)

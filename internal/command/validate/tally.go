@@ -71,6 +71,15 @@ func (r *replay) addTo(result *simulator.Result) {
 	for _, scan := range r.scans {
 		m[scan.Name+"_p50_ms"], m[scan.Name+"_p95_ms"] = series.Quantile(0.5, scan.LatencyMillis), series.Quantile(0.95, scan.LatencyMillis)
 	}
+	var efforts []effort
+	for _, t := range r.timings {
+		efforts = append(efforts, realEffort(t.Real))
+	}
+	for name, value := range r.effortMetrics(efforts) {
+		if value > 0 { // not every platform tells
+			m[name] = value
+		}
+	}
 	r.addLevels(m, slices.Max(lab.Series["time_s"]))
 	maps.DeleteFunc(m, func(_ string, v float64) bool { return math.IsNaN(v) })
 	result.Runs = slices.Insert(result.Runs, at+1, simulator.SystemRun{

@@ -155,7 +155,7 @@ func (v *Validation) replayOn(ctx context.Context, engine *engines.Engine, plays
 			continue
 		}
 		v.options.Say("Replaying " + p.Label)
-		r := &replay{play: p, session: session, warehouse: w, progress: v.options.Progress}
+		r := &replay{play: p, session: session, warehouse: w, conf: v.options.Conf, progress: v.options.Progress}
 		failure := r.run(ctx)
 		o.Scripts[r.scriptName()] = r.script.String()
 		if failure != nil {

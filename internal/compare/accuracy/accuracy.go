@@ -69,6 +69,12 @@ func (p Pair) Bar(metric string) float64 {
 	return 0.1
 }
 
+// TimeFactor is how far the lab aims to be from a real CPU time, either way.
+const TimeFactor = 1.5
+
+// MissesTime reports whether a gap in CPU time is outside that aim.
+func MissesTime(gap float64) bool { return gap+1 > TimeFactor || gap+1 < 1/TimeFactor }
+
 // Apart is by how much one real figure must exceed another for their order to count.
 const Apart = 0.3
 

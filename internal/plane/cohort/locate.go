@@ -56,6 +56,9 @@ func (p *Plane) Locate(handle formats.Changes, in []formats.Split, how formats.P
 			if file.split != split {
 				split, p.Work = file.split, p.Ledger.Piece(ledger.Scan)
 				p.chargeDeletes(split, nil)
+				if file.Groups > 1 {
+					p.maySplit(split, nil)
+				}
 			}
 			p.chargeLocating(file.rowFile)
 		}
@@ -106,6 +109,20 @@ func (p *Plane) Locate(handle formats.Changes, in []formats.Split, how formats.P
 	p.Ledger.Merged.Deleted += deletes
 	p.Ledger.Merged.Inserted += missed.Inserts + missed.Updates
 	return formats.Found{Hits: found, Missed: c.with(c.With(missed)), Rows: c.with(all), Updated: c.with(c.With(cohorts.Counts{Updates: updates}))}, nil
+}
+
+// KeyBounds implements [plane.RowWork]. Keys in no order are taken to span all places.
+func (p *Plane) KeyBounds(handle formats.Changes) (lowest, highest formats.Key, err error) {
+	c, err := unwrap(handle)
+	if err != nil {
+		return "", "", err
+	}
+	from, to := 0.0, float64(cohorts.RandomPlaces)
+	if p.keys.Ordered() {
+		from, to = c.Place().Ages()
+	}
+	lowest, highest = p.keys.Bounds(math.Floor(from), max(math.Ceil(to)-1, 0))
+	return lowest, highest, nil
 }
 
 // candidate is a data file that may hold keys of a batch.

@@ -132,6 +132,19 @@ func (p *Plane) chargeDeletes(split *formats.Split, where *rows.Between) {
 	}
 }
 
+// maySplit describes the piece that has just loaded a split's deletes, and goes on to read its file.
+func (p *Plane) maySplit(split *formats.Split, where *rows.Between) {
+	if !plane.IsOneFile(split) {
+		return
+	}
+	f := split.Runs[0][0]
+	if file, ok := f.Contents.(*rowFile); ok && file.Groups > 1 {
+		opening := *p.Work
+		reading{files: 1, requests: plane.FooterRequests, bytes: plane.TailBytes + file.FooterBytes}.charge(&opening)
+		p.Ledger.MaySplit(p.Work, ledger.Splittable{SizeBytes: f.SizeBytes, Groups: file.Groups, ReadGroups: p.groupsMatching(f, where), Opening: opening})
+	}
+}
+
 // Estimate charges a task for a query on planned splits.
 func (t *Table) Estimate(ctx context.Context, task *ledger.Task, plan []formats.Split, q rows.Query) error {
 	p := t.start(ctx, task)
@@ -148,6 +161,7 @@ func (t *Table) Estimate(ctx context.Context, task *ledger.Task, plan []formats.
 		split := &plan[i]
 		p.NextPiece(ledger.Scan)
 		p.chargeDeletes(split, q.Where)
+		p.maySplit(split, q.Where)
 		p.chargeLogs(split.Logs)
 		columns, keyed, where := plain, false, q.Where
 		switch {

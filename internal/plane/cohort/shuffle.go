@@ -2,16 +2,18 @@ package cohort
 
 import (
 	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/plane"
 	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
-// tasks says which tasks of a join a piece's keys hash to: from one up to another. The zero value
-// is all of them. A key goes to the same task every time, so one task's file stays whole.
+// tasks says which partitions of a shuffle a piece's keys hash to: from one up to another. The zero
+// value is all of them. A key goes to the same partition every time, so one task's file stays whole
+// for as long as the tasks are as many.
 type tasks struct{ from, to int32 }
 
-func (t tasks) among(n int) (from, to int) {
-	if t.to == 0 || int(t.to) > n {
-		return 0, n
+func (t tasks) among(partitions int) (from, to int) {
+	if t.to == 0 || int(t.to) > partitions {
+		return 0, partitions
 	}
 	return int(t.from), int(t.to)
 }
@@ -25,12 +27,15 @@ func (t tasks) with(other tasks) tasks {
 
 // shuffle deals pieces to the tasks of a join. Its lists are memory that a table uses again.
 type shuffle struct {
+	plane.Shuffle
 	byTask [][]piece
 	// toAll has one task's share of the pieces that go to every task, so that they are joined only once.
 	toAll []piece
 }
 
-func (s *shuffle) start(n int) {
+func (s *shuffle) start(dealt plane.Shuffle) {
+	n := dealt.Tasks
+	s.Shuffle = dealt
 	for len(s.byTask) < n {
 		s.byTask = append(s.byTask, nil)
 	}
@@ -45,18 +50,22 @@ func (s *shuffle) write(rows piece) {
 	if rows.rows <= 0 {
 		return
 	}
-	from, to := rows.tasks.among(len(s.byTask))
-	if rows.rows < float64(to-from) {
+	from, to := rows.tasks.among(s.Partitions)
+	first, last := s.TaskOf(from), s.TaskOf(to-1)
+	switch tasks := last - first + 1; {
+	case rows.rows < float64(tasks):
 		// Too few rows to go round: they stay together, so that none is lost to rounding.
-		from += int(uint64(rows.from) % uint64(to-from))
-		to = from + 1
-	}
-	if rows.rows /= float64(to - from); to-from == len(s.byTask) {
-		s.toAll = append(s.toAll, rows)
-		return
-	}
-	for task := from; task < to; task++ {
+		task := first + int(uint64(rows.from)%uint64(tasks))
 		s.byTask[task] = append(s.byTask[task], rows)
+	case to-from == s.Partitions:
+		rows.rows /= float64(tasks)
+		s.toAll = append(s.toAll, rows)
+	default:
+		each := rows.rows / float64(to-from)
+		for task := first; task <= last; task++ {
+			rows.rows = each * float64(min(s.FirstOf(task+1), to)-max(s.FirstOf(task), from))
+			s.byTask[task] = append(s.byTask[task], rows)
+		}
 	}
 }
 
@@ -93,7 +102,7 @@ func (p *Plane) writeShuffled(r *roller, source formats.Source) ([]*formats.File
 		// A gathered file has the end of one task and the start of the next. Dealing it to just
 		// those two would move the newest rows on by a task at every commit.
 		if all.tasks, all.unsorted, all.jumbled, all.shuffled = (tasks{}), 0, 0, 0; !p.Writer.Gathers {
-			all.tasks = tasks{int32(task), int32(task + 1)}
+			all.tasks = tasks{int32(s.FirstOf(task)), int32(s.FirstOf(task + 1))}
 		}
 		p.measureGaps(&all)
 		p.Work.MergeRows += int64(all.rows)

@@ -12,7 +12,8 @@ import (
 
 // WriteData implements [plane.RowWork].
 func (p *Plane) WriteData(source formats.Source, out formats.Output) ([]*formats.File, error) {
-	tasks := p.Writer.TasksOf(out)
+	dealt := p.ShuffleOf(out)
+	tasks := dealt.Tasks
 	r := roller{p: p, out: out, format: p.data()}
 	if p.Compacting {
 		r.format = p.rewritten()
@@ -22,7 +23,7 @@ func (p *Plane) WriteData(source formats.Source, out formats.Output) ([]*formats
 		to = new(collector)
 	} else if tasks > 0 {
 		to = &p.shuffle
-		p.shuffle.start(tasks)
+		p.shuffle.start(dealt)
 	}
 	hits := hitFinder{hits: source.Hits}
 	for i := range source.Splits {
@@ -31,6 +32,9 @@ func (p *Plane) WriteData(source formats.Source, out formats.Output) ([]*formats
 			p.NextPiece(ledger.Write)
 		}
 		p.chargeDeletes(split, nil)
+		if tasks > 0 {
+			p.maySplit(split, nil)
+		}
 		var err error
 		if split.Merge {
 			err = p.merge(split, to, out.KeepTombstones, source.Resolved)

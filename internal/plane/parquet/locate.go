@@ -117,6 +117,16 @@ func (p *Plane) Locate(handle formats.Changes, in []formats.Split, how formats.P
 	return found, nil
 }
 
+// KeyBounds implements [plane.RowWork].
+func (p *Plane) KeyBounds(handle formats.Changes) (lowest, highest formats.Key, err error) {
+	c, err := unwrap(handle)
+	if err != nil || len(c.at) == 0 {
+		return "", "", err
+	}
+	low, high := rows.KeyBounds(c.keys())
+	return formats.Key(low), formats.Key(high), nil
+}
+
 // unpaid does some work without charging for it.
 func (p *Plane) unpaid(work func() error) error {
 	defer func(paying *ledger.Work) { p.Work = paying }(p.Work)
@@ -159,7 +169,9 @@ func (l *locator) scanKeys(split formats.Split) error {
 	}
 	for _, f := range slices.Concat(split.Runs...) {
 		found := &marks{changes: l.changes}
-		locate := func() error { return l.locateIn(f, deletes, found) }
+		locate := func() error {
+			return l.locateIn(f, deletes, found, l.how.By == formats.KeyScan && plane.IsOneFile(&split))
+		}
 		switch {
 		case l.keysWithin(f.MinKey, f.MaxKey) > 0:
 			err = locate()
@@ -174,12 +186,12 @@ func (l *locator) scanKeys(split formats.Split) error {
 	return nil
 }
 
-func (l *locator) locateIn(f *formats.File, deletes *loadedDeletes, found *marks) error {
+func (l *locator) locateIn(f *formats.File, deletes *loadedDeletes, found *marks, maySplit bool) error {
 	columns := []int{rows.KeyColumn}
 	if slices.Contains(l.Encoding.Sources, plane.RowID) {
 		columns = append(columns, plane.RowID)
 	}
-	s, err := l.openScan(f, selection{columns: columns}, deletes, true)
+	s, err := l.openScan(f, selection{columns: columns, maySplit: maySplit}, deletes, true)
 	if err != nil {
 		return err
 	}

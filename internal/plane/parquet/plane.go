@@ -81,7 +81,7 @@ func (t *Table) Estimate(ctx context.Context, task *ledger.Task, plan []formats.
 func (p *Plane) read(plan []formats.Split, q rows.Query, emit func([]rows.Column)) error {
 	for _, split := range plan {
 		p.NextPiece(ledger.Scan)
-		err := drain(p.openSplit(split, selection{columns: q.Columns, where: q.Where}), func(cols []rows.Column) error {
+		err := drain(p.openSplit(split, selection{columns: q.Columns, where: q.Where, maySplit: plane.IsOneFile(&split)}), func(cols []rows.Column) error {
 			emit(cols)
 			return nil
 		})

@@ -72,6 +72,15 @@ func (p *Plane) openScan(f *formats.File, sel selection, deletes *loadedDeletes,
 		return nil, err
 	}
 	s := &scan{p: p, desc: f, file: file, sel: sel, keyed: keyed, work: p.Work, hits: sel.hits[f.ID], out: p.newColumns(sel.columns)}
+	if sel.maySplit {
+		whole := ledger.Splittable{SizeBytes: f.SizeBytes, Groups: int64(len(file.Groups)), Opening: *p.Work}
+		for _, group := range file.Groups {
+			if s.mayMatch(group) {
+				whole.ReadGroups++
+			}
+		}
+		p.Ledger.MaySplit(p.Work, whole)
+	}
 	if dead := deletes.positions[p.uri(f)]; dead != nil {
 		s.dead = dead.Iterator()
 	}

@@ -15,6 +15,7 @@ var shuffleBytes = 64 << 20
 // shuffle deals rows to tasks by their key, and gives each task's back in key order.
 type shuffle struct {
 	p     *Plane
+	dealt plane.Shuffle
 	key   int
 	tasks []shuffled
 	spill spill
@@ -28,8 +29,8 @@ type shuffled struct {
 }
 
 // writeShuffled writes the rows of a stream as the tasks of a join do.
-func (p *Plane) writeShuffled(all stream, r *roller) (files []*formats.File, err error) {
-	s := &shuffle{p: p, key: p.fileColumn(rows.KeyColumn), tasks: make([]shuffled, p.Writer.JoinTasks), spill: spill{fields: r.format.Fields}}
+func (p *Plane) writeShuffled(all stream, dealt plane.Shuffle, r *roller) (files []*formats.File, err error) {
+	s := &shuffle{p: p, dealt: dealt, key: p.fileColumn(rows.KeyColumn), tasks: make([]shuffled, dealt.Tasks), spill: spill{fields: r.format.Fields}}
 	for i := range s.tasks {
 		for _, field := range p.Encoding.Data.Fields {
 			s.tasks[i].cols = append(s.tasks[i].cols, shuffleBuffers.get(field.Type))
@@ -65,7 +66,7 @@ func (s *shuffle) add(cols []rows.Column) error {
 	keys := &cols[s.key]
 	s.p.Work.MergeRows += int64(keys.Len())
 	for i := range keys.Len() {
-		t := &s.tasks[plane.ShuffleTask(keys, i, len(s.tasks))]
+		t := &s.tasks[s.dealt.TaskOf(plane.ShufflePartition(keys, i, s.dealt.Partitions))]
 		t.at = append(t.at, int32(i))
 	}
 	heldBytes := 0

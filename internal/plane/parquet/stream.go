@@ -40,6 +40,8 @@ type selection struct {
 	resolved *changes
 	// fromBytes and toBytes are those of [formats.Split].
 	fromBytes, toBytes int64
+	// maySplit says that the split is one file, and its reading a piece of its own.
+	maySplit bool
 }
 
 func drain(s stream, each func([]rows.Column) error) error {

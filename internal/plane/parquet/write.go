@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/plane"
 	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // WriteData implements [plane.RowWork].
 func (p *Plane) WriteData(source formats.Source, out formats.Output) ([]*formats.File, error) {
-	tasks := p.Writer.TasksOf(out)
+	dealt := p.ShuffleOf(out)
 	sel := selection{columns: p.Encoding.Sources, keepTombstones: out.KeepTombstones, hits: map[formats.FileID]*marks{}}
 	for _, hit := range source.Hits {
 		m, err := positionsOf(hit)
@@ -38,8 +39,9 @@ func (p *Plane) WriteData(source formats.Source, out formats.Output) ([]*formats
 			}
 		}
 		if i < len(source.Splits) {
-			if tasks > 0 {
+			if dealt.Tasks > 0 {
 				p.NextPiece(ledger.Write)
+				sel.maySplit = plane.IsOneFile(&source.Splits[i])
 			}
 			for _, f := range slices.Concat(source.Splits[i].Runs...) {
 				p.rewritten[f.ID] = true
@@ -54,8 +56,8 @@ func (p *Plane) WriteData(source formats.Source, out formats.Output) ([]*formats
 	if out.Clustering != nil {
 		return p.writeClustered(all, r)
 	}
-	if tasks > 0 {
-		return p.writeShuffled(all, r)
+	if dealt.Tasks > 0 {
+		return p.writeShuffled(all, dealt, r)
 	}
 	return r.writeAll(all)
 }

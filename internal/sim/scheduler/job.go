@@ -46,6 +46,9 @@ func (c *compaction) start(j *job, workers int) error {
 	if err := c.work(j); err != nil {
 		return err
 	}
+	if !c.PerShard {
+		s.Engine.Execute(engine.Rewrite, &j.task, workers)
+	}
 	took := s.Engine.Duration(&j.task, workers)
 	if c.Publish != engine.WithCommit && c.Wait != engine.InlineInCommit {
 		took = queue.After(took, s.Engine.CommitLatency())

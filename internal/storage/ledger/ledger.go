@@ -1,6 +1,8 @@
 // Package ledger records the work of one commit, job or read. An engine turns it into time.
 package ledger
 
+import "time"
+
 // Work is what one worker does without a break.
 type Work struct {
 	Gets, Puts, Lists     int64
@@ -9,8 +11,15 @@ type Work struct {
 	DecodeBytes, EncodeBytes int64
 	// MergeRows counts keys that were sorted, merged, hashed or probed.
 	MergeRows int64
-	// Opens counts the files opened for reading.
-	Opens int64
+	// Opens counts the files opened for reading, and Creates the files of rows or deletes written.
+	Opens, Creates int64
+
+	// AsyncGets and AsyncPuts are those of the requests that wait beside others, and so take no time.
+	AsyncGets, AsyncPuts int64
+	// ShuffleBytes are compressed, and are written and read once each.
+	ShuffleBytes int64
+	// Overhead is CPU time that does not depend on rows or files.
+	Overhead time.Duration
 }
 
 // Get is the work of reading a whole file.
@@ -25,16 +34,31 @@ func Fetch(sizeBytes, rawBytes int64) Work {
 func List(files int) Work { return Work{Lists: int64(max(files-1, 0)/1000 + 1)} }
 
 // Add adds other work to this.
-func (w *Work) Add(o Work) {
-	w.Gets += o.Gets
-	w.Puts += o.Puts
-	w.Lists += o.Lists
-	w.ReadBytes += o.ReadBytes
-	w.WriteBytes += o.WriteBytes
-	w.DecodeBytes += o.DecodeBytes
-	w.EncodeBytes += o.EncodeBytes
-	w.MergeRows += o.MergeRows
-	w.Opens += o.Opens
+func (w *Work) Add(o Work) { w.addTimes(&o, 1) }
+
+func (w *Work) addTimes(o *Work, n int64) {
+	w.Gets += n * o.Gets
+	w.Puts += n * o.Puts
+	w.Lists += n * o.Lists
+	w.ReadBytes += n * o.ReadBytes
+	w.WriteBytes += n * o.WriteBytes
+	w.DecodeBytes += n * o.DecodeBytes
+	w.EncodeBytes += n * o.EncodeBytes
+	w.MergeRows += n * o.MergeRows
+	w.Opens += n * o.Opens
+	w.Creates += n * o.Creates
+	w.AsyncGets += n * o.AsyncGets
+	w.AsyncPuts += n * o.AsyncPuts
+	w.ShuffleBytes += n * o.ShuffleBytes
+	w.Overhead += time.Duration(n) * o.Overhead
+}
+
+// over is one of n equal shares, rounded down.
+func (w *Work) over(n int64) Work {
+	return Work{
+		w.Gets / n, w.Puts / n, w.Lists / n, w.ReadBytes / n, w.WriteBytes / n, w.DecodeBytes / n, w.EncodeBytes / n,
+		w.MergeRows / n, w.Opens / n, w.Creates / n, w.AsyncGets / n, w.AsyncPuts / n, w.ShuffleBytes / n, w.Overhead / time.Duration(n),
+	}
 }
 
 // Stage is a step of a task. Its pieces run side by side, and all end before the next stage.
@@ -42,14 +66,18 @@ type Stage uint8
 
 // The stages, in order.
 const (
-	// Open finds the current snapshot and its list of manifests, one request after another.
+	// Open finds the current snapshot and its list of manifests. Its pieces alone follow each other.
 	Open Stage = iota
+	// Launch is the tasks that an engine runs for a statement, however small.
+	Launch
 	// Plan reads manifests or log files.
 	Plan
 	// Prepare loads the delete files that several splits share.
 	Prepare
 	// Scan reads splits, to answer a query or to find old rows.
 	Scan
+	// Shuffle sends rows from the tasks that read them to those that join or write them.
+	Shuffle
 	// Write writes files, and reads what goes into them.
 	Write
 	// Commit writes metadata, and reads what goes into it.
@@ -85,7 +113,17 @@ type Task struct {
 	DataRows, DataFiles int64
 	// Merged is what a MERGE found, which engines record in a commit's metadata.
 	Merged Merged
+	// Join is what a MERGE joined, and SortedRows the rows that a job wrote in a new order.
+	Join       Join
+	SortedRows int64
+
+	// splittable holds the pieces that read a file of several row groups.
+	splittable map[*Work]Splittable
 }
+
+// Join sizes the two sides of a MERGE. The searched rows are the live ones of all files whose keys
+// were scanned, and the touched rows those of the files that held a match.
+type Join struct{ SourceRows, SearchedRows, TouchedRows, TouchedBytes int64 }
 
 // Merged counts keys by their last change in a batch. All are zero if no rows were located.
 type Merged struct{ Inserted, Updated, Deleted int64 }

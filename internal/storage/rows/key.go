@@ -37,3 +37,16 @@ func CompareKeys(a *Column, i int, b *Column, j int) int {
 	}
 	return cmp.Compare(a.Ints[i], b.Ints[j])
 }
+
+// KeyBounds gives the lowest and the highest of some keys, of which there must be one.
+func KeyBounds(keys *Column) (lowest, highest string) {
+	var low, high int
+	for i := range keys.Len() {
+		if CompareKeys(keys, i, keys, low) < 0 {
+			low = i
+		} else if CompareKeys(keys, i, keys, high) > 0 {
+			high = i
+		}
+	}
+	return keys.Key(low), keys.Key(high)
+}

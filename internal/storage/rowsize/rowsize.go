@@ -21,6 +21,8 @@ type Sizes struct {
 	RowBytes float64
 	// ColumnBytes add up to RowBytes.
 	ColumnBytes []float64
+	// Shuffled is what the same rows take on their way between Spark's tasks.
+	Shuffled Shuffled
 }
 
 // Of adds up some columns.
@@ -72,5 +74,6 @@ func Measure(fields []rows.Field, source rows.Source, codec string) (Sizes, erro
 	for i := range sizes.ColumnBytes {
 		sizes.ColumnBytes[i] *= sizes.RowBytes / chunkBytes
 	}
-	return sizes, nil
+	sizes.Shuffled, err = measureShuffled(fields, source)
+	return sizes, err
 }

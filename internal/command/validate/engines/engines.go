@@ -54,9 +54,6 @@ var (
 				"spark.sql.extensions":            "io.delta.sql.DeltaSparkSessionExtension",
 				"spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
 				"spark.sql.warehouse.dir":         o.Warehouse,
-				// At 50 and 10,000, the tasks that replay the log and list files take longer than the work.
-				"spark.databricks.delta.snapshotPartitions":                "1",
-				"spark.sql.sources.parallelPartitionDiscovery.parallelism": "4",
 			}
 		},
 	}

@@ -46,12 +46,23 @@ type Usage struct {
 	Seconds float64 `json:"seconds"`
 	// CPUSeconds is that of Spark's tasks, or of any other engine's process.
 	CPUSeconds float64 `json:"cpu_seconds"`
-	Tasks      int     `json:"tasks"`
+	// ReadBytes is all that the process read but for shuffles, its batch and its own code included. It
+	// is zero except on Linux, and for Spark on a cluster.
+	ReadBytes int64 `json:"read_bytes,omitempty"`
+	// The rest is Spark's. DriverSeconds is its JVM's other CPU time, garbage collection included and
+	// JIT compilation not. It is zero except on Linux.
+	DriverSeconds float64 `json:"driver_seconds,omitempty"`
+	Stages        int     `json:"stages,omitempty"`
+	Tasks         int     `json:"tasks,omitempty"`
+	ShuffleBytes  int64   `json:"shuffle_bytes,omitempty"`
 }
 
 // Plus adds two.
-func (u Usage) Plus(other Usage) Usage {
-	return Usage{u.Seconds + other.Seconds, u.CPUSeconds + other.CPUSeconds, u.Tasks + other.Tasks}
+func (u Usage) Plus(o Usage) Usage {
+	return Usage{
+		u.Seconds + o.Seconds, u.CPUSeconds + o.CPUSeconds, u.ReadBytes + o.ReadBytes,
+		u.DriverSeconds + o.DriverSeconds, u.Stages + o.Stages, u.Tasks + o.Tasks, u.ShuffleBytes + o.ShuffleBytes,
+	}
 }
 
 // Start installs the engine if need be, and starts it. The end of ctx ends it. The caller must

@@ -50,10 +50,7 @@ func (e *Engine) sparkSettings(o Options, s3 store.S3Settings, jars []string, sc
 		"spark.master":        cmp.Or(o.Master, fmt.Sprintf("local[%d]", runtime.GOMAXPROCS(0))),
 		"spark.driver.memory": "4g", "spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false",
 		"spark.driver.extraClassPath": strings.Join(jars, string(os.PathListSeparator)),
-		// One MERGE into Delta generates more classes than the default cache holds, and nobody reads its plans.
-		"spark.sql.codegen.cache.maxEntries": "5000", "spark.sql.ui.explainMode": "simple", "spark.sql.maxPlanStringLength": "1000",
-		"spark.sql.artifact.isolation.enabled": "false",
-		"spark.sql.session.timeZone":           "UTC", "spark.sql.catalogImplementation": "in-memory",
+		"spark.sql.session.timeZone":  "UTC", "spark.sql.catalogImplementation": "in-memory",
 	})
 	if o.OnCluster() {
 		settings["spark.jars"] = strings.Join(jars, ",")

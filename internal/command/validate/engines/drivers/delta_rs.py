@@ -1,7 +1,6 @@
 """Runs Python statements that use the deltalake package."""
 
 import os
-import time
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +12,7 @@ import pyarrow.parquet as pq
 from deltalake import DeltaTable, QueryBuilder
 from pyarrow.fs import FileSystem
 
-from serve import serve
+from serve import OwnUsage, serve
 
 
 def read(uri: str, only_last: bool = False) -> pa.Table:
@@ -64,16 +63,15 @@ class DeltaRS:
         if hasattr(os, "sched_setaffinity"):
             os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
         self.names: dict[str, Any] = {f.__name__: f for f in (read, scan, export, vacuum)}
-        self.cpu_seconds = time.process_time()
+        self.usage = OwnUsage()
 
     def run(self, text: str, *, python: bool) -> None:
         if not python:
             raise ValueError("delta-rs takes Python, not SQL")
         exec(text, self.names)
 
-    def take_usage(self) -> tuple[float, int]:
-        before, self.cpu_seconds = self.cpu_seconds, time.process_time()
-        return self.cpu_seconds - before, 0
+    def take_usage(self) -> dict[str, float]:
+        return self.usage.take()
 
 
 if __name__ == "__main__":

@@ -1,11 +1,10 @@
 """Runs SQL on DuckDB with DuckLake, and as Python the few steps that SQL cannot say."""
 
-import time
 from pathlib import Path
 
 import duckdb
 
-from serve import serve
+from serve import OwnUsage, serve
 
 
 def connect() -> duckdb.DuckDBPyConnection:
@@ -25,7 +24,7 @@ class Duck:
 
     def __init__(self, _settings: dict[str, str]) -> None:
         self.connection = connect()
-        self.cpu_seconds = time.process_time()
+        self.usage = OwnUsage()
 
     def run(self, text: str, *, python: bool) -> None:
         if python:
@@ -33,9 +32,8 @@ class Duck:
         else:
             self.connection.execute(text)
 
-    def take_usage(self) -> tuple[float, int]:
-        before, self.cpu_seconds = self.cpu_seconds, time.process_time()
-        return self.cpu_seconds - before, 0
+    def take_usage(self) -> dict[str, float]:
+        return self.usage.take()
 
     def scan(self, query: str) -> None:
         """Read every row of a query, and keep none."""

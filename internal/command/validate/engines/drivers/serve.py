@@ -7,6 +7,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Protocol
 
 
@@ -16,8 +17,27 @@ class Engine(Protocol):
     def run(self, text: str, *, python: bool) -> None:
         """Execute one statement."""
 
-    def take_usage(self) -> tuple[float, int]:
-        """Return the CPU seconds and the tasks spent since the last call."""
+    def take_usage(self) -> dict[str, float]:
+        """Return what was spent since the last call, by the names of Usage in session.go."""
+
+
+def read_bytes(process: Path) -> int:
+    """Count all that a process under /proc has read from files. Only Linux tells."""
+    counters = process / "io"
+    return int(counters.read_text().split()[1]) if counters.exists() else 0
+
+
+class OwnUsage:
+    """What an engine in this process spends."""
+
+    def __init__(self) -> None:
+        self.totals: dict[str, float] = {"cpu_seconds": 0, "read_bytes": 0}
+
+    def take(self) -> dict[str, float]:
+        """Return what was spent since the last call."""
+        before = self.totals
+        self.totals = {"cpu_seconds": time.process_time(), "read_bytes": read_bytes(Path("/proc/self"))}
+        return {name: total - before[name] for name, total in self.totals.items()}
 
 
 def exit_with(parent: int) -> None:
@@ -44,7 +64,7 @@ def serve(start: Callable[[dict[str, str]], Engine]) -> None:
             for statement in request.get("statements", []):
                 engine.run(statement["text"], python=statement.get("python", False))
             answer["seconds"] = time.perf_counter() - began
-            answer["cpu_seconds"], answer["tasks"] = engine.take_usage()
+            answer.update(engine.take_usage())
         except Exception as error:
             traceback.print_exc()
             answer = {"error": str(error).strip() or type(error).__name__}

@@ -1,12 +1,21 @@
 """Runs SQL on one Spark session, and as Python the few steps that SQL cannot say."""
 
+import os
+from collections import defaultdict
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from pyspark.sql import SparkSession
 
-from serve import serve
+from serve import read_bytes, serve
+
+
+def cpu_seconds(process: Path) -> float:
+    """Read the user and system time of a process or a thread under /proc."""
+    user, system = (process / "stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 class Spark:
@@ -22,6 +31,11 @@ class Spark:
         self.jvm: Any = self.context._jvm
         self.upserts: Any = None
         self.counted_jobs = 0
+        self.counted_seconds = 0.0
+        self.counted_bytes = 0
+        gateway: Any = self.context._gateway
+        self.process = Path(f"/proc/{gateway.proc.pid}")
+        self.compiler_seconds: dict[str, float] = {}
 
     def run(self, text: str, *, python: bool) -> None:
         if python:
@@ -29,19 +43,42 @@ class Spark:
         else:
             self.session.sql(text).collect()
 
-    def take_usage(self) -> tuple[float, int]:
+    def take_usage(self) -> dict[str, float]:
         context, tracker = self.context._jsc.sc(), self.context.statusTracker()
         context.listenerBus().waitUntilEmpty()
+        usage: dict[str, float] = defaultdict(int)
+        jvm_seconds = self._jvm_seconds() - self.counted_seconds
+        shuffle_read_bytes = 0
         # By number, since Iceberg's procedures put their jobs into groups of their own.
         first, self.counted_jobs = self.counted_jobs, context.dagScheduler().numTotalJobs()
         jobs = [tracker.getJobInfo(job) for job in range(first, self.counted_jobs)]
-        nanoseconds = tasks = 0
         for stage in {stage for job in jobs if job for stage in job.stageIds}:
             if tracker.getStageInfo(stage):
                 attempt = context.statusStore().lastStageAttempt(stage)
-                nanoseconds += attempt.executorCpuTime()
-                tasks += attempt.numCompleteTasks()
-        return nanoseconds / 1e9, tasks
+                nanoseconds = attempt.executorCpuTime() + attempt.executorDeserializeCpuTime()
+                usage["cpu_seconds"] += nanoseconds / 1e9
+                usage["stages"] += attempt.numCompleteTasks() > 0
+                usage["tasks"] += attempt.numCompleteTasks()
+                shuffle_read_bytes += attempt.shuffleReadBytes()
+                usage["shuffle_bytes"] += attempt.shuffleWriteBytes()
+        # Spark's own count of input leaves out what Iceberg and Paimon read.
+        before, self.counted_bytes = self.counted_bytes, read_bytes(self.process)
+        if self.context.master.startswith("local"):
+            usage["read_bytes"] = max(self.counted_bytes - before - shuffle_read_bytes, 0)
+            jvm_seconds -= usage["cpu_seconds"]
+        usage["driver_seconds"] = max(jvm_seconds, 0)
+        self.counted_seconds = self._jvm_seconds()
+        return usage
+
+    def _jvm_seconds(self) -> float:
+        """The JVM's CPU time without its compilers, which a long job outlives. Only Linux tells."""
+        if not self.process.exists():
+            return 0
+        for thread in self.process.glob("task/*"):
+            with suppress(OSError):  # it has just ended
+                if "CompilerThre" in (thread / "comm").read_text():
+                    self.compiler_seconds[thread.name] = cpu_seconds(thread)
+        return cpu_seconds(self.process) - sum(self.compiler_seconds.values())
 
     def scan(self, query: str) -> None:
         """Read every row of a query, and keep none."""

@@ -1,0 +1,49 @@
+package validate
+
+import (
+	"github.com/wabench/wabench/internal/command/validate/engines"
+	"github.com/wabench/wabench/internal/sim/runtrace"
+)
+
+// effort is what a step took, on either side.
+type effort struct{ cpuSeconds, readBytes, shuffleBytes float64 }
+
+func realEffort(u engines.Usage) effort {
+	return effort{u.CPUSeconds + u.DriverSeconds, float64(u.ReadBytes), float64(u.ShuffleBytes)}
+}
+
+func (p *play) labEfforts() (all []effort) {
+	for _, s := range p.steps {
+		all = append(all, effort{p.Parts.Engine.CPUSeconds(s.Work), float64(s.Work.ReadBytes), float64(s.Work.ShuffleBytes)})
+	}
+	return all
+}
+
+// effortMetrics adds up an effort for each step. It goes by statements, as a real engine must, so a
+// compaction that is part of a commit counts as that commit's. Commits are left out where the lab
+// has a streaming writer, since the real table is then written in another way.
+func (p *play) effortMetrics(efforts []effort) map[string]float64 {
+	scans := map[string]float64{}
+	for _, s := range p.steps {
+		if s.Kind == runtrace.Scan {
+			scans[s.Read]++
+		}
+	}
+	m := map[string]float64{}
+	for i, s := range p.steps {
+		switch e := efforts[i]; {
+		case s.Kind == runtrace.Scan:
+			m[s.Read+"_cpu_ms"] += 1000 * e.cpuSeconds / scans[s.Read]
+			m[s.Read+"_bytes"] += e.readBytes / scans[s.Read]
+		case s.Kind == runtrace.Compact:
+			m["cpu_compaction_s"] += e.cpuSeconds
+			m["bytes_read_compaction"] += e.readBytes
+			m["bytes_shuffled"] += e.shuffleBytes
+		case s.Kind == runtrace.Commit && !p.Parts.Engine.Streams:
+			m["cpu_ingest_s"] += e.cpuSeconds
+			m["bytes_read_ingest"] += e.readBytes
+			m["bytes_shuffled"] += e.shuffleBytes
+		}
+	}
+	return m
+}

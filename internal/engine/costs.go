@@ -1,0 +1,94 @@
+package engine
+
+import (
+	_ "embed"
+	"sync"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/scenarios"
+)
+
+// Connector names the code that reads and writes one format, on the engine that it was measured on.
+type Connector string
+
+// The connectors. The first five are Spark's.
+const (
+	Iceberg      Connector = "iceberg"
+	Delta        Connector = "delta"
+	DeltaVectors Connector = "delta-dv"
+	Hudi         Connector = "hudi"
+	Paimon       Connector = "paimon"
+	deltaRS      Connector = "delta-rs"
+	duckLake     Connector = "ducklake"
+)
+
+// Statement is a kind of statement.
+type Statement string
+
+// The kinds.
+const (
+	Merge   Statement = "merge"
+	Rewrite Statement = "rewrite"
+	Expiry  Statement = "expiry"
+	Query   Statement = "query"
+)
+
+// Costs are a connector's CPU times, in seconds of one vCPU.
+type Costs struct {
+	// These are for a million uncompressed bytes, a million keys and a million shuffled bytes.
+	Decode, Encode, Merge, Shuffle float64
+	// These are for each file.
+	Open, Create float64
+	Fixed        map[Statement]Fixed
+}
+
+// Fixed is what a statement costs on the smallest table. The driver's time is one thread's, and
+// that of the tasks can be shared among Width workers.
+type Fixed struct {
+	Driver, Tasks float64
+	Width         int
+}
+
+//go:embed costs.toml
+var costsFile []byte
+
+// Measured holds what `make calibration` has measured.
+var Measured = sync.OnceValue(func() (all map[Connector]Costs) {
+	if err := toml.Unmarshal(costsFile, &all); err != nil {
+		panic(err)
+	}
+	return all
+})
+
+const million = 1e6
+
+// in gives a connector's costs in an environment. Its speeds are those of Iceberg on Spark, and the
+// others keep their measured ratios to that.
+func (c Connector) in(env scenarios.Environment) Costs {
+	own, reference := Measured()[c], Measured()[Iceberg]
+	costs := Costs{
+		Decode:  own.Decode / reference.Decode * million / env.DecodeBytesPerSecond,
+		Encode:  own.Encode / reference.Encode * million / env.EncodeBytesPerSecond,
+		Merge:   own.Merge / reference.Merge * million / env.MergeRowsPerSecond,
+		Shuffle: own.Shuffle / reference.Shuffle * million / env.ShuffleBytesPerSecond,
+		Open:    own.Open * env.Overhead,
+		Create:  own.Create * env.Overhead,
+		Fixed:   map[Statement]Fixed{},
+	}
+	for statement, f := range own.Fixed {
+		costs.Fixed[statement] = Fixed{f.Driver * env.Overhead, f.Tasks * env.Overhead, f.Width}
+	}
+	return costs
+}
+
+// CPUSeconds is the time that some work computes for.
+func (c *Costs) CPUSeconds(w *ledger.Work) float64 {
+	// The conversions keep the compiler from fusing a multiply and an add, which would make
+	// the result depend on the processor.
+	onRows := float64(float64(w.DecodeBytes)*c.Decode) + float64(float64(w.EncodeBytes)*c.Encode) +
+		float64(float64(w.MergeRows)*c.Merge) + float64(float64(w.ShuffleBytes)*c.Shuffle)
+	onFiles := float64(float64(w.Opens)*c.Open) + float64(float64(w.Creates)*c.Create)
+	return onRows/million + onFiles + float64(w.Overhead)/1e9
+}

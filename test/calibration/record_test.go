@@ -1,0 +1,79 @@
+package calibration
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/wabench/wabench/internal/command/validate"
+	"github.com/wabench/wabench/internal/command/validate/engines"
+	"github.com/wabench/wabench/scenarios"
+)
+
+var record = flag.Bool("record", false, "run the real engines for each recording that is missing")
+
+func recordingPath(scenario, label string) string {
+	return filepath.Join("testdata", scenario, label+".json")
+}
+
+func load(t *testing.T, name string) *scenarios.Scenario {
+	t.Helper()
+	s, err := scenarios.Load(filepath.Join("testdata", name+".toml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+// A recording is the usage of each step. One that exists is kept, so an interrupted run goes on where it was.
+func TestRecord(t *testing.T) {
+	if !*record {
+		t.Skip("`make calibration` runs this")
+	}
+	for _, name := range []string{"tiny", "large", "files"} {
+		t.Run(name, func(t *testing.T) {
+			s := load(t, name)
+			s.Systems = slices.DeleteFunc(s.Systems, func(system scenarios.System) bool {
+				_, err := os.Stat(recordingPath(name, system.Label))
+				return err == nil
+			})
+			if len(s.Systems) == 0 {
+				return
+			}
+			v, err := validate.New(t.Context(), s, validate.Options{Strict: true, Say: func(text string) { t.Log(text) }})
+			if err != nil {
+				t.Fatal(err)
+			}
+			outcome, err := v.Run(t.Context())
+			if err != nil {
+				t.Error(err)
+			}
+			if outcome != nil {
+				save(t, name, outcome)
+			}
+		})
+	}
+}
+
+func save(t *testing.T, name string, o *validate.Outcome) {
+	for label, steps := range o.Steps {
+		var usages []engines.Usage
+		for _, step := range steps {
+			usages = append(usages, step.Real)
+		}
+		data, err := json.MarshalIndent(usages, "", " ")
+		path := recordingPath(name, label)
+		if err == nil {
+			err = os.MkdirAll(filepath.Dir(path), 0o777)
+		}
+		if err == nil {
+			err = os.WriteFile(path, append(data, '\n'), 0o666)
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	}
+}
