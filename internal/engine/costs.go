@@ -37,8 +37,10 @@ const (
 
 // Costs are a connector's CPU times, in seconds of one vCPU.
 type Costs struct {
-	// These are for a million uncompressed bytes, a million keys and a million shuffled bytes.
-	Decode, Encode, Merge, Shuffle float64
+	// These are for a million uncompressed bytes, and a million shuffled ones.
+	Decode, Encode, Shuffle float64
+	// These are for a million keys that are merged or probed, and a million that are shuffled and sorted.
+	Merge, Sort float64
 	// These are for each file.
 	Open, Create float64
 	Fixed        map[Statement]Fixed
@@ -72,6 +74,7 @@ func (c Connector) in(env scenarios.Environment) Costs {
 		Decode:  own.Decode / reference.Decode * million / env.DecodeBytesPerSecond,
 		Encode:  own.Encode / reference.Encode * million / env.EncodeBytesPerSecond,
 		Merge:   own.Merge / reference.Merge * million / env.MergeRowsPerSecond,
+		Sort:    own.Sort / reference.Merge * million / env.MergeRowsPerSecond,
 		Shuffle: own.Shuffle / reference.Shuffle * million / env.ShuffleBytesPerSecond,
 		Open:    own.Open * env.Overhead,
 		Create:  own.Create * env.Overhead,
@@ -88,7 +91,7 @@ func (c *Costs) CPUSeconds(w *ledger.Work) float64 {
 	// The conversions keep the compiler from fusing a multiply and an add, which would make
 	// the result depend on the processor.
 	onRows := float64(float64(w.DecodeBytes)*c.Decode) + float64(float64(w.EncodeBytes)*c.Encode) +
-		float64(float64(w.MergeRows)*c.Merge) + float64(float64(w.ShuffleBytes)*c.Shuffle)
+		float64(float64(w.MergeRows)*c.Merge) + float64(float64(w.ShuffleKeys)*c.Sort) + float64(float64(w.ShuffleBytes)*c.Shuffle)
 	onFiles := float64(float64(w.Opens)*c.Open) + float64(float64(w.Creates)*c.Create)
 	return onRows/million + onFiles + float64(w.Overhead)/1e9
 }

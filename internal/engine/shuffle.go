@@ -77,8 +77,8 @@ const (
 	leastTaskBytes = 1 << 20
 )
 
-// exchange is one shuffle. sortedRows are the keys that its tasks sort beyond what a plane counts.
-type exchange struct{ bytes, sortedRows float64 }
+// exchange is one shuffle. keys are those of the table that go without their rows.
+type exchange struct{ bytes, keys float64 }
 
 // exchangeOf is zero for a join that broadcasts, or that the table takes no part in.
 func (p *SparkPlan) exchangeOf(j Join, sizes ledger.Join) exchange {
@@ -96,7 +96,7 @@ func (p *SparkPlan) exchangeOf(j Join, sizes ledger.Join) exchange {
 	}
 	x := exchange{bytes: float64(source*p.bytesOf(j.SourceRows)) + float64(target*(p.bytesOf(j.TargetRows)+float64(j.Counters*counterBytes)))}
 	if !j.TargetRows {
-		x.sortedRows = target
+		x.keys = target
 	}
 	return x
 }
@@ -173,7 +173,7 @@ func (p *SparkPlan) shuffle(statement Statement, task *ledger.Task, workers int)
 	add := func(x exchange) {
 		if x.bytes > 0 {
 			piece := task.Piece(ledger.Shuffle)
-			piece.ShuffleBytes, piece.MergeRows = int64(x.bytes), int64(x.sortedRows)
+			piece.ShuffleBytes, piece.ShuffleKeys = int64(x.bytes), int64(x.keys)
 			task.Spread(ledger.Shuffle, piece, int64(min(p.tasks(x.bytes, workers), workers)))
 		}
 	}

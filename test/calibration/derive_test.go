@@ -37,6 +37,9 @@ type step struct {
 	kind             runtrace.Kind
 	work             ledger.Work
 	real             engines.Usage
+	// afterScan says that a scan came just before. It has left Delta's newest snapshot in memory, which
+	// in a session that only writes costs a statement most of its time.
+	afterScan bool
 }
 
 // warmSteps leaves out the first third of a system's steps, while the JVM compiles, and those in which the lab does nothing.
@@ -68,7 +71,7 @@ func warmSteps(t *testing.T, scenario string) (steps []step) {
 				work := counted[i].Lab
 				work.Overhead = 0
 				if counted[i].Kind != runtrace.Compact || work.Creates > 0 {
-					steps = append(steps, step{scenario, system, connector, counted[i].Kind, work, usages[i]})
+					steps = append(steps, step{scenario, system, connector, counted[i].Kind, work, usages[i], counted[i-1].Kind == runtrace.Scan})
 				}
 			}
 		}
@@ -82,6 +85,7 @@ var (
 	decode  constant = func(c *engine.Costs) *float64 { return &c.Decode }
 	encode  constant = func(c *engine.Costs) *float64 { return &c.Encode }
 	merge   constant = func(c *engine.Costs) *float64 { return &c.Merge }
+	sorting constant = func(c *engine.Costs) *float64 { return &c.Sort }
 	shuffle constant = func(c *engine.Costs) *float64 { return &c.Shuffle }
 	open    constant = func(c *engine.Costs) *float64 { return &c.Open }
 	create  constant = func(c *engine.Costs) *float64 { return &c.Create }
@@ -113,19 +117,21 @@ var sources = []source{
 	{decode, native[:1], "large", runtrace.Scan, of("delta-rs")},
 	{decode, native[1:], "large", runtrace.Scan, of("ducklake")},
 
-	{merge, append(of(engine.Iceberg, engine.Paimon), bothDelta...), "large", runtrace.Scan, of("paimon")},
+	{merge, of(engine.Iceberg, engine.Paimon), "large", runtrace.Scan, of("paimon")},
+	{merge, bothDelta, "large", runtrace.Commit, of("delta-dv")},
 	{merge, of(engine.Hudi), "large", runtrace.Scan, of("hudi-mor")},
 	{merge, native, "large", runtrace.Commit, of("ducklake")},
 
-	{encode, of(engine.Iceberg, engine.Paimon), "large", runtrace.Compact, icebergs},
-	{encode, bothDelta, "large", runtrace.Compact, deltas},
+	{sorting, append(of(engine.Iceberg), bothDelta...), "large", runtrace.Commit, of("iceberg-mor", "iceberg-dv")},
+	{sorting, of(engine.Hudi), "large", runtrace.Commit, of("hudi-mor")},
+
+	{encode, append(of(engine.Iceberg, engine.Paimon), bothDelta...), "large", runtrace.Compact, icebergs},
 	{encode, of(engine.Hudi), "large", runtrace.Commit, of("hudi-cow")},
 	{encode, native[:1], "large", runtrace.Commit, of("delta-rs")},
 	{encode, native[1:], "large", runtrace.Compact, of("ducklake")},
 
-	{shuffle, of(engine.Iceberg, engine.Paimon), "large", runtrace.Commit, icebergs},
-	{shuffle, bothDelta, "large", runtrace.Commit, deltas},
-	{shuffle, of(engine.Hudi), "large", runtrace.Commit, of("hudi-mor")},
+	{shuffle, of(engine.Iceberg, engine.Hudi), "large", runtrace.Commit, of("iceberg-cow")},
+	{shuffle, bothDelta, "large", runtrace.Commit, of("delta-cow")},
 
 	{open, of(engine.Iceberg, engine.Paimon), "files", runtrace.Scan, of("iceberg-cow")},
 	{open, append(of(engine.Hudi), bothDelta...), "files", runtrace.Scan, of("delta-cow")},
@@ -152,7 +158,7 @@ func (c costs) settle(src source, steps []step) {
 	var seconds, amount float64
 	for _, s := range steps {
 		if s.scenario == src.scenario && s.kind == src.kind && slices.Contains(src.systems, s.system) {
-			fixed := c[s.connector].Fixed[statementOf[s.kind]]
+			fixed := c.fixed(s, steps)
 			seconds += c.unexplained(s) - fixed.Driver - fixed.Tasks
 			amount += unit.CPUSeconds(&s.work)
 		}
@@ -163,42 +169,55 @@ func (c costs) settle(src source, steps []step) {
 	}
 }
 
-// settleFixed takes a statement's cost from the tiny table, and shares it between driver and tasks as Spark did.
-func (c costs) settleFixed(connector engine.Connector, kind runtrace.Kind, steps []step) {
-	var sum engines.Usage
-	var seconds, count float64
-	for _, s := range steps {
-		if s.scenario == "tiny" && s.connector == connector && s.kind == kind {
-			sum, seconds, count = sum.Plus(s.real), seconds+c.unexplained(s), count+1
+// fixed is the cost of a step's statement on the tiny table, shared between driver and tasks as it was
+// there. It comes from the tiny steps that are most like it.
+func (c costs) fixed(like step, steps []step) engine.Fixed {
+	var alike []step
+	for _, isAlike := range []func(step) bool{
+		func(s step) bool { return s.connector == like.connector && s.afterScan == like.afterScan },
+		func(s step) bool { return s.connector == like.connector },
+		func(s step) bool {
+			return slices.Contains(bothDelta, s.connector) && slices.Contains(bothDelta, like.connector) && s.afterScan == like.afterScan
+		},
+	} {
+		alike = slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.scenario != "tiny" || s.kind != like.kind || !isAlike(s) })
+		if len(alike) > 0 {
+			break
 		}
 	}
-	delete(c[connector].Fixed, statementOf[kind])
-	if seconds <= 0 {
-		return
+	var sum engines.Usage
+	var seconds float64
+	for _, s := range alike {
+		sum, seconds = sum.Plus(s.real), seconds+c.unexplained(s)
 	}
-	fixed := engine.Fixed{Driver: seconds / count, Width: 1}
+	if seconds <= 0 {
+		return engine.Fixed{}
+	}
+	fixed := engine.Fixed{Driver: seconds / float64(len(alike)), Width: 1}
 	if sum.Stages > 0 {
 		fixed.Tasks = fixed.Driver * sum.CPUSeconds / (sum.CPUSeconds + sum.DriverSeconds)
 		fixed.Driver -= fixed.Tasks
 		fixed.Width = int(math.Round(float64(sum.Tasks) / float64(sum.Stages)))
 	}
-	c[connector].Fixed[statementOf[kind]] = fixed
+	return fixed
 }
 
-// derive settles one constant after another, until none moves.
+// derive settles one constant after another, over and over, since each depends on the others.
 func derive(steps []step) costs {
 	c := costs{}
 	for connector := range systemsOf {
 		c[connector] = &engine.Costs{Fixed: map[engine.Statement]engine.Fixed{}}
 	}
 	for range 200 {
-		for connector := range c {
-			for kind := range statementOf {
-				c.settleFixed(connector, kind, steps)
-			}
-		}
 		for _, src := range sources {
 			c.settle(src, steps)
+		}
+	}
+	for connector, own := range c {
+		for kind, statement := range statementOf {
+			if f := c.fixed(step{connector: connector, kind: kind}, steps); f.Driver > 0 {
+				own.Fixed[statement] = engine.Fixed{Driver: twoDigits(f.Driver), Tasks: twoDigits(f.Tasks), Width: f.Width}
+			}
 		}
 	}
 	return c
@@ -210,7 +229,8 @@ func twoDigits(x float64) float64 {
 }
 
 const header = `# CPU seconds of one vCPU, which "make calibration" writes; docs/engines.md has the method.
-# Decode, Encode, Merge and Shuffle are for a million bytes or keys, Open and Create for a file, and Fixed for a statement.
+# Decode, Encode and Shuffle are for a million bytes, and Merge and Sort for a million keys.
+# Open and Create are for a file, and Fixed is for a statement.
 
 `
 
@@ -221,15 +241,12 @@ func TestDerive(t *testing.T) {
 	steps := slices.Concat(warmSteps(t, "tiny"), warmSteps(t, "large"), warmSteps(t, "files"))
 	c := derive(steps)
 	for _, own := range c {
-		for _, constant := range of(decode, encode, merge, shuffle, open, create) {
+		for _, constant := range of(decode, encode, merge, sorting, shuffle, open, create) {
 			*constant(own) = twoDigits(*constant(own))
-		}
-		for statement, f := range own.Fixed {
-			own.Fixed[statement] = engine.Fixed{Driver: twoDigits(f.Driver), Tasks: twoDigits(f.Tasks), Width: f.Width}
 		}
 	}
 	for _, s := range steps {
-		fixed, took := c[s.connector].Fixed[statementOf[s.kind]], s.real.CPUSeconds+s.real.DriverSeconds
+		fixed, took := c.fixed(s, steps), s.real.CPUSeconds+s.real.DriverSeconds
 		t.Logf("%s %s %s: %.2f s for a real %.2f s, and %d shuffled bytes for %d", s.scenario, s.system, s.kind,
 			took-c.unexplained(s)+fixed.Driver+fixed.Tasks, took, s.work.ShuffleBytes, s.real.ShuffleBytes)
 	}

@@ -93,6 +93,9 @@ func (v *Validation) notes() []string {
 	if slices.ContainsFunc(v.engines, (*engines.Engine).IsSpark) {
 		notes = append(notes, "Spark's CPU time is that of its JVM without the JIT compiler. Its tasks follow its cores, so give the lab as many writers")
 	}
+	if slices.Contains(v.engines, engines.Delta) {
+		notes = append(notes, "A scan loads Delta's snapshot for the statement after it, which then takes less CPU than in a session that only writes")
+	}
 	if slices.Contains(v.engines, engines.DeltaRS) {
 		notes = append(notes, "delta-rs merges in one stream, as the lab does: on Linux it is given one core")
 	}

@@ -16,8 +16,9 @@ type Work struct {
 
 	// AsyncGets and AsyncPuts are those of the requests that wait beside others, and so take no time.
 	AsyncGets, AsyncPuts int64
-	// ShuffleBytes are compressed, and are written and read once each.
-	ShuffleBytes int64
+	// ShuffleBytes are compressed, and are written and read once each. ShuffleKeys counts the table's
+	// keys that were shuffled without their rows, and sorted.
+	ShuffleBytes, ShuffleKeys int64
 	// Overhead is CPU time that does not depend on rows or files.
 	Overhead time.Duration
 }
@@ -50,6 +51,7 @@ func (w *Work) addTimes(o *Work, n int64) {
 	w.AsyncGets += n * o.AsyncGets
 	w.AsyncPuts += n * o.AsyncPuts
 	w.ShuffleBytes += n * o.ShuffleBytes
+	w.ShuffleKeys += n * o.ShuffleKeys
 	w.Overhead += time.Duration(n) * o.Overhead
 }
 
@@ -57,7 +59,8 @@ func (w *Work) addTimes(o *Work, n int64) {
 func (w *Work) over(n int64) Work {
 	return Work{
 		w.Gets / n, w.Puts / n, w.Lists / n, w.ReadBytes / n, w.WriteBytes / n, w.DecodeBytes / n, w.EncodeBytes / n,
-		w.MergeRows / n, w.Opens / n, w.Creates / n, w.AsyncGets / n, w.AsyncPuts / n, w.ShuffleBytes / n, w.Overhead / time.Duration(n),
+		w.MergeRows / n, w.Opens / n, w.Creates / n, w.AsyncGets / n, w.AsyncPuts / n, w.ShuffleBytes / n, w.ShuffleKeys / n,
+		w.Overhead / time.Duration(n),
 	}
 }
 
