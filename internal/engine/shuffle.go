@@ -14,6 +14,8 @@ type SparkPlan struct {
 	Session
 	Fields []rows.Field
 	Sizes  rowsize.Shuffled
+	// RowBytes is the size of a row in a file.
+	RowBytes float64
 
 	// Joins are those of the batch with the table. JoinWrites says that the files come from the tasks
 	// of the one that carries the batch's rows.
@@ -21,11 +23,13 @@ type SparkPlan struct {
 	JoinWrites bool
 	// Regroups is what a further shuffle brings together by partition or by file, before it is written.
 	Regroups Rows
+	// RegroupBytes, unless zero, is the size at which adaptive execution cuts a partition of that shuffle
+	// into several tasks.
+	RegroupBytes int64
 	// SpreadsDeletes says that the deletes of one partition are written by many tasks.
 	SpreadsDeletes bool
-	// RowBytes, unless zero, is the size of a row for a connector that can only roll files by
-	// spark.sql.files.maxRecordsPerFile.
-	RowBytes float64
+	// RollsByRows says that the connector can only roll files by spark.sql.files.maxRecordsPerFile.
+	RollsByRows bool
 }
 
 // Session holds Spark's settings for a shuffle.

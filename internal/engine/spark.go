@@ -38,11 +38,14 @@ func onJVM(name string, env scenarios.Environment, connector Connector) *Engine 
 func Spark(env scenarios.Environment, connector Connector, plan SparkPlan) *Engine {
 	e := onJVM("Spark", env, connector)
 	e.spark = &plan
-	if plan.RowBytes > 0 {
+	if plan.RollsByRows {
 		e.Writer.Rolling = plane.Rolling{RowBytes: plan.RowBytes}
 	}
 	if plan.JoinWrites {
 		e.Writer.Shuffle, e.Writer.Gathers = plan.writingTasks(env.Writers), plan.Regroups != NoRows
+	}
+	if plan.Regroups != NoRows && plan.Adaptive && plan.RegroupBytes > 0 {
+		e.Writer.TaskBytes = int64(float64(plan.RegroupBytes) * plan.RowBytes / plan.Sizes.RowBytes)
 	}
 	if plan.SpreadsDeletes {
 		e.Writer.DeleteTasks = env.Writers

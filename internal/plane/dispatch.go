@@ -70,9 +70,30 @@ func (d *dispatcher) Write(source formats.Source, out formats.Output) ([]*format
 	case out.KeepTombstones && !e.HasRowKinds():
 		return nil, errors.New("this system's files cannot hold tombstones")
 	}
+	return d.writeData(source, out)
+}
+
+func (d *dispatcher) writeData(source formats.Source, out formats.Output) ([]*formats.File, error) {
+	task := d.task.Ledger
+	if limit := d.task.files.Writer.TaskBytes; limit > 0 && out.FromJoin && out.RollBytes > limit {
+		out.RollBytes = limit
+	}
+	first := len(task.Pieces(ledger.Write)) - 1
 	files, err := d.WriteData(source, out)
+	if source.Changes != nil {
+		// The changes are sorted by the workers that write them.
+		pieces, left := task.Pieces(ledger.Write)[first:], source.Changes.Len()
+		if out.Parallel && len(files) > 0 {
+			pieces = pieces[max(len(pieces)-1-len(files), 0):max(len(pieces)-1, 1)]
+		}
+		for i, piece := range pieces {
+			share := left / int64(len(pieces)-i)
+			piece.MergeRows += share
+			left -= share
+		}
+	}
 	for i := 0; out.Clustering != nil && i < len(files); i++ {
-		d.task.Ledger.SortedRows += files[i].Rows
+		task.SortedRows += files[i].Rows
 	}
 	return files, err
 }

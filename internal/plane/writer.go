@@ -16,6 +16,8 @@ type Writer struct {
 	// task after the other.
 	Shuffle func(ledger.Join) Shuffle
 	Gathers bool
+	// TaskBytes, unless zero, is about the most that one task writes of a MERGE's rows, and so the largest file.
+	TaskBytes int64
 	// Rescans is how many more times a MERGE scans the keys of the files that held a match.
 	Rescans int64
 	// DeleteTasks is the most tasks that share the writing of a partition's deletes, by data file.

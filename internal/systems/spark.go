@@ -36,7 +36,7 @@ func sizeOrMinusOne(text string) (any, string, error) {
 func onSpark(connector engine.Connector, planOf func(*settings) engine.SparkPlan) component {
 	return runsOn(func(s *settings, _ *Parts) *engine.Engine {
 		plan := planOf(s)
-		plan.Fields, plan.Sizes = s.Schema.Fields, s.Shuffled
+		plan.Fields, plan.Sizes, plan.RowBytes = s.Schema.Fields, s.Shuffled, s.RowBytes
 		plan.Session = engine.Session{
 			Partitions: get[int](s, sparkPartitions), Adaptive: get[bool](s, sparkAdaptive),
 			AdvisoryBytes: get[int64](s, sparkAdvisory), BroadcastBytes: get[int64](s, sparkBroadcast),
@@ -45,12 +45,12 @@ func onSpark(connector engine.Connector, planOf func(*settings) engine.SparkPlan
 	}, sessionOptions...)
 }
 
-var (
-	// findFiles is the first join of a MERGE that goes on to read only the files with a match.
-	findFiles = engine.Join{Broadcast: engine.Source}
-	// copyRows is a full outer join, which numbers the table's rows to see that each matches once.
-	copyRows = engine.Join{Touched: true, SourceRows: true, TargetRows: true, Counters: 1}
-)
+// findFiles is the first join of a MERGE that goes on to read only the files with a match.
+var findFiles = engine.Join{Broadcast: engine.Source}
+
+// icebergTaskBytes is what SparkWriteConf advises: 128 MB, times the ratio that it assumes between a
+// shuffle under LZ4 and Parquet under zstd.
+const icebergTaskBytes = 3 * 128 << 20
 
 // byPartition is the shuffle that Iceberg's hash distribution and Delta's merge.repartitionBeforeWrite add.
 func byPartition(s *settings) engine.Rows {
@@ -62,24 +62,24 @@ func byPartition(s *settings) engine.Rows {
 
 // icebergCopies is RewriteMergeIntoTable's plan for a group-based table, with its runtime filter.
 func icebergCopies(s *settings) engine.SparkPlan {
-	plan := engine.SparkPlan{Joins: []engine.Join{findFiles, copyRows}, JoinWrites: true, Regroups: byPartition(s)}
-	plan.Joins[1].Counters++ // the position
-	return plan
+	// Each row has a position, and a number with which the join sees that it matches once.
+	copyRows := engine.Join{Touched: true, SourceRows: true, TargetRows: true, Counters: 2}
+	return engine.SparkPlan{Joins: []engine.Join{findFiles, copyRows}, JoinWrites: true, Regroups: byPartition(s), RegroupBytes: icebergTaskBytes}
 }
 
 // icebergDeltas joins once, and then brings the deletes together by partition, or in a table without
 // any by data file (SparkWriteUtil.positionDeltaUpdateMergeDistribution).
 func icebergDeltas(s *settings) engine.SparkPlan {
-	// Each key has a position and a number, and the file's path and partition between them.
 	join := engine.Join{SourceRows: true, Counters: 2}
-	return engine.SparkPlan{Joins: []engine.Join{join}, Regroups: engine.SourceRows, SpreadsDeletes: !s.Schema.Partitioned}
+	return engine.SparkPlan{
+		Joins: []engine.Join{join}, Regroups: engine.SourceRows, RegroupBytes: icebergTaskBytes, SpreadsDeletes: !s.Schema.Partitioned,
+	}
 }
 
 // deltaCopies is ClassicMergeExecutor without vectors.
 func deltaCopies(s *settings) engine.SparkPlan {
-	plan := engine.SparkPlan{Joins: []engine.Join{findFiles, copyRows}, JoinWrites: true, Regroups: byPartition(s), RowBytes: s.RowBytes}
-	plan.Joins[1].Counters-- // the first join has checked that
-	return plan
+	copyRows := engine.Join{Touched: true, SourceRows: true, TargetRows: true}
+	return engine.SparkPlan{Joins: []engine.Join{findFiles, copyRows}, JoinWrites: true, Regroups: byPartition(s), RollsByRows: true}
 }
 
 // deltaVectors joins three times: to find the files, to write the new rows, and to build the vectors.
@@ -88,7 +88,7 @@ func deltaVectors(s *settings) engine.SparkPlan {
 	vectors := engine.Join{Touched: true, Counters: 1, Broadcast: engine.Source}
 	return engine.SparkPlan{
 		Joins: []engine.Join{findFiles, newRows, vectors}, JoinWrites: true, Regroups: byPartition(s),
-		SpreadsDeletes: true, RowBytes: s.RowBytes,
+		SpreadsDeletes: true, RollsByRows: true,
 	}
 }
 

@@ -83,7 +83,6 @@ func (p *Plane) writeShuffled(r *roller, source formats.Source) ([]*formats.File
 		if err != nil {
 			return nil, err
 		}
-		p.Work.MergeRows += c.Len()
 		for task, part := range c.Buckets(len(s.byTask)) {
 			if part == nil {
 				continue

@@ -56,7 +56,6 @@ func (p *Plane) WriteData(source formats.Source, out formats.Output) ([]*formats
 		if err != nil {
 			return nil, err
 		}
-		p.Work.MergeRows += c.Len()
 		r.write(p.pieceOf(c, out, len(source.Hits) > 0))
 		if len(source.Splits) == 0 {
 			return p.numberFlush(r.close(), c.Counts), nil

@@ -67,7 +67,6 @@ func (p *Plane) openChanges(source formats.Source, out formats.Output) (stream, 
 	if err != nil {
 		return nil, err
 	}
-	p.Work.MergeRows += c.Len()
 	if out.Order == formats.ByKey {
 		c = c.folded()
 	}
