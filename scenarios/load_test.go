@@ -147,7 +147,7 @@ func TestEveryKey(t *testing.T) {
 		Maintenance: Maintenance{new(15 * time.Minute), new(Never), new(Native), new(true)},
 		Environment: Environment{
 			"s3-express", 1, 3, 5, time.Millisecond, 2 * time.Millisecond, 0,
-			1 << 20, 2 << 20, 3 << 20, 4 << 20, 1e6, 1, 2, 3, 4, 5, 0.5,
+			1 << 20, 2 << 20, 3 << 20, 4 << 20, 1e6, 5 << 20, 0.5, 1, 2, 3, 4, 5, 0.5,
 		},
 		Systems: []System{{
 			Use: "paimon", Label: "Paimon", Maintenance: Maintenance{Retain: new(time.Duration(0))},
@@ -155,7 +155,7 @@ func TestEveryKey(t *testing.T) {
 				"bucket": "16", "num-sorted-run.compaction-trigger": "5", "deletion-vectors.enabled": "true",
 				"bucket-key": "a,b", "maxRatio": "0.05",
 			},
-		}, {Use: "iceberg-dv", Label: "dv.v3", CommitEvery: 90 * time.Second, Options: map[string]string{}}},
+		}, {Use: "iceberg-dv", Label: "dv.v3", CommitEvery: 90 * time.Second, MaxBatch: 20_000, Match: "range", Options: map[string]string{}}},
 		Checks: []Check{{"Paimon", "write_amp < 0.5 * dv.v3"}},
 	})
 }

@@ -6,21 +6,23 @@ import (
 	"testing"
 )
 
-// Each commit takes 90 s and one is due every 60 s, so they start at 60, 150, 240 and 330 s.
-// A batch's oldest change came 60 s before it was due.
+// Each commit takes 90 s and one is due every 60 s. A batch's oldest change came 60 s before it was due.
 func TestSlowCommitsLag(t *testing.T) {
-	o := simulate(t, `
+	const text = `
 reads = []
 table = { rows = 100 }
 phases = [{ commits = 4, batch = 10 }, { duration = "10 min", rate = 0 }, { commits = 1, batch = 10 }]
-`+instant+useAll(), "environment.commit_latency=90s")
-	for _, run := range o.Runs {
-		// The lags are 0, 30, 60 and 90 s, and 0 again after the pause.
-		wantMetrics(t, run, figures{
-			"lag_s": 0, "lag_s_max": 90, "lag_s_mean": 36,
-			"freshness_s": 150, "freshness_s_max": 240, "freshness_s_mean": 186,
-			"commit_p95_s": 90, "commit_max_s": 90, "stall_s": 0, "commits": 5, "changes": 50,
-		})
+` + instant
+	for maxBatch, want := range map[string]figures{
+		// They start at 60, 150 and 240 s, when two batches are there, and on time after the pause.
+		"20": {"commits": 4, "lag_s_max": 60, "lag_s_mean": 22.5, "freshness_s_max": 210, "freshness_s_mean": 172.5},
+		// The fourth batch has to wait until 330 s.
+		"19": {"commits": 5, "lag_s_max": 90, "lag_s_mean": 36, "freshness_s_max": 240, "freshness_s_mean": 186},
+	} {
+		for _, run := range simulate(t, text+useAll(), "environment.commit_latency=90s", "systems.*.max_batch="+maxBatch).Runs {
+			wantMetrics(t, run, want)
+			wantMetrics(t, run, figures{"lag_s": 0, "freshness_s": 150, "commit_p95_s": 90, "commit_max_s": 90, "stall_s": 0, "changes": 50})
+		}
 	}
 }
 
@@ -181,7 +183,7 @@ maintenance = { expire_every = "1 min" }
 	}
 }
 
-// Four commits of 90 s, due a minute apart, end at 7 min. The last of them waited 90 s.
+// Four batches are due a minute apart, and a commit takes 90 s. The third waits 60 s, takes two, and ends at 330 s.
 func TestLagEndsWhenTheWriterCatchesUp(t *testing.T) {
 	const text = `
 reads = []
@@ -190,12 +192,12 @@ phases = [{ commits = 4, batch = 10 }, { duration = "1 h", rate = 0 }]
 maintenance = { compact_every = "never" }
 ` + instant
 	run := simulate(t, text+use("iceberg-dv"), "environment.commit_latency=90s").Runs[0]
-	wantMetrics(t, run, figures{"lag_s_max": 90, "lag_s": 0})
+	wantMetrics(t, run, figures{"lag_s_max": 60, "lag_s": 0})
 	last := len(run.Series["lag_s"]) - 1
 	for run.Series["lag_s"][last] == 0 {
 		last--
 	}
-	if caughtUp := run.Series["time_s"][last+1]; caughtUp < 420 || caughtUp > 420.001 {
-		t.Errorf("lag ended at %v s, want 420", caughtUp)
+	if caughtUp := run.Series["time_s"][last+1]; caughtUp < 330 || caughtUp > 330.001 {
+		t.Errorf("lag ended at %v s, want 330", caughtUp)
 	}
 }

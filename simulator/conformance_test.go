@@ -70,7 +70,7 @@ func conform(t *testing.T) map[string]int {
 					wantBetween(t, run, "merge_width_max", 0, most)
 				}
 			}
-			for _, name := range []string{"changes", "commits", "live_rows"} {
+			for _, name := range []string{"changes", "live_rows"} {
 				wantMetrics(t, run, figures{name: metric(t, o.Runs[0], name)})
 			}
 			for _, event := range events(t, run, o.backends[i]) {

@@ -132,6 +132,8 @@ write_speed = "1 TB/s"
 decode_speed = "1 TB/s"
 encode_speed = "1 TB/s"
 merge_rate = "1000000000000/s"
+shuffle_speed = "1 TB/s"
+overhead = 0
 `
 
 // metric fails on one that is absent, which would otherwise pass for zero.

@@ -104,12 +104,11 @@ worker_price = 3
 	for i, run := range unread.Runs {
 		// A listing counts and waits as a read does, and costs 3 more, as a write does.
 		puts, gets, lists := metric(t, run, "puts"), metric(t, run, "gets"), float64(unread.Tables[i].Report().Work.Lists)
-		// The last quarter is the minute after the third commit.
+		// Storage is the mean of the last quarter.
 		var stored float64
-		for at, seconds := range run.Series["time_s"] {
-			if seconds < 240 {
-				stored = run.Series["stored_bytes"][at]
-			}
+		times := run.Series["time_s"]
+		for at := range len(times) - 1 {
+			stored += run.Series["stored_bytes"][at] * max(times[at+1]-max(times[at], 180), 0) / 60
 		}
 		storage, requests, compute := stored/(1<<30)*1000, repeats*(5*puts+2*gets+3*lists)/1000, repeats*(puts+gets/2)/3600*3
 		wantMetrics(t, run, figures{

@@ -36,7 +36,9 @@ func TestCompactionDebtOutrunsTheCompactor(t *testing.T) {
 	wantBetween(t, stopped, "sorted_runs_max", 9, 9)
 	wantMetrics(t, stopped, figures{"lag_s": 0})
 	wantBetween(t, free, "sorted_runs_max", 12, 100)
-	wantBetween(t, free, "lag_s_max", 0, metric(t, stopped, "lag_s_max")/10)
+	// A commit is due every 3 s.
+	wantBetween(t, stopped, "lag_s_max", 6, 600)
+	wantBetween(t, free, "lag_s_max", 0, 3)
 }
 
 func TestSmallCommitsWriteMoreMetadataThanData(t *testing.T) {

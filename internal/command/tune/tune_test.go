@@ -73,7 +73,7 @@ func TestResultRepeatsAndItsScenarioGivesItsFigures(t *testing.T) {
 	}
 	again := simulated(t, s, 3)
 	for _, system := range r.Systems {
-		if system.Outcome != Improved || system.Candidates != 14 {
+		if system.Outcome != Improved || system.Candidates != 18 {
 			t.Errorf("%s: %s after %d candidates", system.Label, system.Outcome, system.Candidates)
 		}
 		for label, setting := range map[string]Setting{system.Label: system.Default, system.TunedLabel: system.Tuned} {
@@ -138,7 +138,8 @@ func TestAPhaseKeepsItsOwnSchedule(t *testing.T) {
 }
 
 func TestTheSustainedRateIsWhereLagStartsToGrow(t *testing.T) {
-	slow := []string{"environment.encode_speed=3 KB/s", "environment.writers=1"}
+	// Updates alone would never outrun it: however many there are, a batch holds each key once.
+	slow := []string{"environment.encode_speed=3 KB/s", "environment.writers=1", "phases.0.mix={ insert = 1 }"}
 	rate := tuned(t, load(t, `{ use = "paimon", options = { bucket = 1 } }`, slow...), "cost_month_usd", 1024).Systems[0].Default.Sustains
 	if rate.Bound != "" || math.Abs(rate.ChangesPerSecond/rate.Factor-10) > 1e-9 {
 		t.Fatalf("got %+v", rate)

@@ -30,7 +30,7 @@ type compaction struct {
 func newCompaction(s *Scheduler, how engine.Compaction) *compaction {
 	c := &compaction{Compaction: how, s: s, memos: map[formats.Shard]any{}, busy: map[formats.Shard]*job{}}
 	if c.Trigger == engine.OnSchedule {
-		s.repeat(compactEvery, rankCompaction, c.holdsWriter, c.tick)
+		s.repeat(compactEvery, rankCompaction, func(phase int) bool { return len(c.running) == 0 && c.holdsWriter(phase) }, c.tick)
 	}
 	return c
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/internal/engine"
+	"github.com/wabench/wabench/internal/sim/queue"
 	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
@@ -33,10 +34,18 @@ func (s *Scheduler) expiryHoldsWriter(phase int) bool {
 	return !s.ExpiresConcurrently && !s.Calendar.isConcurrent(phase)
 }
 
+func (s *Scheduler) isExpiring() bool { return s.Now() < s.expiringUntil }
+
+// expireOnSchedule leaves out a tick that comes while the last expiry still runs.
 func (s *Scheduler) expireOnSchedule() error {
+	if s.isExpiring() {
+		return nil
+	}
 	took, err := s.expire()
 	if s.expiryHoldsWriter(s.phase) {
-		s.hold(s.passes(took))
+		s.expiringUntil = s.hold(s.passes(took))
+	} else if !s.Lockstep {
+		s.expiringUntil = queue.After(s.Now(), took)
 	}
 	return err
 }

@@ -91,6 +91,8 @@ type Scheduler struct {
 	skipped time.Duration
 	// heldUntil is when the writer may start its next commit.
 	heldUntil time.Duration
+	// expiringUntil is when the last scheduled expiry ends.
+	expiringUntil time.Duration
 	// closed says that the run is over, and no job may start.
 	closed bool
 }
@@ -115,7 +117,7 @@ func New(config Config) *Scheduler {
 	}
 	s.writer.start(s)
 	if !s.ExpiresItself {
-		s.repeat(expireEvery, rankExpiry, s.expiryHoldsWriter, s.expireOnSchedule)
+		s.repeat(expireEvery, rankExpiry, func(phase int) bool { return !s.isExpiring() && s.expiryHoldsWriter(phase) }, s.expireOnSchedule)
 	}
 	return s
 }
@@ -133,10 +135,13 @@ func (s *Scheduler) passes(d time.Duration) time.Duration {
 }
 
 // schedule queues an event. It waits for a commit that starts at its own instant, since schedules
-// of whole minutes would otherwise always meet one. It also waits for any commit if waits says so.
+// of whole minutes would otherwise always meet one. If waits says so, it also waits for any commit that
+// has started or is overdue, so that slow maintenance cannot keep the writer out for ever.
 func (s *Scheduler) schedule(due time.Duration, rank int, waits func() bool, happen func() error) {
 	s.queue.At(due, queue.Order{Due: due, Rank: rank}, func() error {
-		if w := &s.writer; !w.committing || w.started < due && !waits() {
+		w := &s.writer
+		busy := w.committing || s.Cursor.Due() <= due
+		if meets := w.committing && w.started >= due; !meets && (!busy || !waits()) {
 			return happen()
 		}
 		s.deferred = append(s.deferred, func() { s.queue.At(s.Now(), afterCommit, happen) })

@@ -93,7 +93,8 @@ func play(t *testing.T, d *datadriven.TestData) (string, error) {
 		Calendar: Calendar{commits, []scenarios.Maintenance{maintenance, maintenance}},
 		Engine: engine.RocksDB(scenarios.Environment{
 			Writers: 1, Compactors: max(s["compactors"], 1), GetLatency: time.Second, CommitLatency: *s.seconds("latency"),
-			ReadBytesPerSecond: instant, WriteBytesPerSecond: instant, DecodeBytesPerSecond: instant, EncodeBytesPerSecond: instant, MergeRowsPerSecond: instant,
+			ReadBytesPerSecond: instant, WriteBytesPerSecond: instant, DecodeBytesPerSecond: instant, EncodeBytesPerSecond: instant,
+			MergeRowsPerSecond: instant, ShuffleBytesPerSecond: instant,
 		}),
 	}
 	for line := range strings.Lines(d.Input) {

@@ -53,6 +53,7 @@ func (w *writer) run(*queue.Process) error {
 		}
 		c := Commit{Batch: w.Cursor.Take(w.Now()), Due: due, Start: w.Now()}
 		if c.Batch.Changes.Len() == 0 {
+			w.release()
 			continue
 		}
 		w.committing, w.published, w.started, w.phase = true, false, c.Start, c.Batch.Phase
@@ -60,15 +61,20 @@ func (w *writer) run(*queue.Process) error {
 			return err
 		}
 		w.committing = false
-		for _, requeue := range w.deferred {
-			requeue()
-		}
-		w.deferred = nil
+		w.release()
 		if c.Start > c.Due && min(w.Cursor.Due(), w.Calendar.End()) > w.Now() {
 			w.Observer.CaughtUp()
 		}
 	}
 	return nil
+}
+
+// release lets the events happen that have waited for the writer.
+func (w *writer) release() {
+	for _, requeue := range w.deferred {
+		requeue()
+	}
+	w.deferred = nil
 }
 
 func (w *writer) sleepUntil(at time.Duration) { w.process.SleepUntil(at, w.order) }
