@@ -116,9 +116,10 @@ worker_price = 3
 			"cost_month_usd": storage + requests + compute,
 		})
 		scans := unread.Tables[i].Report().Reads[0]
-		scanGets, scanLists := 30*metric(t, run, "scan_requests"), 30*float64(scans.Work.Lists)/float64(len(scans.Series["time_s"]))
+		monthly := 30 / float64(len(scans.Series["time_s"]))
+		scanGets, scanLists, overlapped := 30*metric(t, run, "scan_requests"), monthly*float64(scans.Work.Lists), monthly*float64(scans.Work.AsyncGets)
 		wantMetrics(t, read.Runs[i], figures{
-			"gets": gets, "cost_requests_usd": requests + (2*scanGets+3*scanLists)/1000, "cost_compute_usd": compute + scanGets/2/3600*3,
+			"gets": gets, "cost_requests_usd": requests + (2*scanGets+3*scanLists)/1000, "cost_compute_usd": compute + (scanGets-overlapped)/2/3600*3,
 		})
 	}
 }

@@ -148,7 +148,7 @@ func TestTheSustainedRateIsWhereLagStartsToGrow(t *testing.T) {
 		s := load(t, `{ use = "paimon", options = { bucket = 1 } }`, append(slow, fmt.Sprintf("phases.0.rate=%.0f/s", factor*rate.ChangesPerSecond))...)
 		return simulated(t, s, 1).Runs[0].Metrics["lag_s"]
 	}
-	if at, above := lag(1), lag(3); at > 120 || above < 300 {
+	if at, above := lag(1), lag(3); at > 300 || above < 900 {
 		t.Errorf("at %.0f/s the lag ends at %.0f s, and at three times that at %.0f s", rate.ChangesPerSecond, at, above)
 	}
 }

@@ -39,9 +39,10 @@ func PaceOf(lag Steps, interval float64) Pace {
 	lasts := spell > 2*interval && isWorse
 	// A lag that settles rises ever more slowly. One that grows at an even pace triples from the second
 	// quarter of its spell to the last. One that grows much faster has too few commits to show that, but
-	// comes to be a large part of the spell.
+	// comes to be a large part of the spell. One that gains under 1% of the time is that of a table which
+	// grows, and so takes a little longer to search each day.
 	troughs, _ := lag.extremes(since)
-	climbs := troughs[2] >= troughs[1] && troughs[2] > max(clearly*troughs[0], troughs[0]+interval)
+	climbs := troughs[2] >= troughs[1] && troughs[2] > max(clearly*troughs[0], troughs[0]+max(interval, 0.01*spell/2))
 	soars := last > max(spell/4, 4*interval) && last >= 0.9*peak
 	switch {
 	case lasts && (climbs && last >= troughs[2] || soars):

@@ -75,3 +75,15 @@ func TestPaceOfAHundredCommits(t *testing.T) {
 		}
 	}
 }
+
+func TestALagThatGrowsWithItsTableIsNotFallingBehind(t *testing.T) {
+	for secondsAnHour, want := range map[float64]Pace{3: RunsLate, 60: FallsBehind} {
+		var lag Steps
+		for hour := 0.0; hour <= 168; hour++ {
+			lag.Times, lag.Values = append(lag.Times, 3600*hour), append(lag.Values, secondsAnHour*hour)
+		}
+		if got := PaceOf(lag, 60); got != want {
+			t.Errorf("%v s an hour: got pace %d, want %d", secondsAnHour, got, want)
+		}
+	}
+}
