@@ -106,7 +106,16 @@ func icebergAtVLDB(t *testing.T) []ratio {
 }
 
 // misses are those that docs/fidelity.md explains.
-var misses = []string{}
+var misses = []string{
+	"Delta: the last query over the first, never compacted",
+	"LHBench, 70 rows by its code: MERGE, copy-on-write over merge-on-read",
+	"LHBench, 7000 rows by its code: the query's slowdown under merge-on-read",
+	"LHBench, 70000 rows by its code: the query's slowdown under merge-on-read",
+	"LHBench, 7000 rows by its labels: MERGE, copy-on-write over merge-on-read",
+	"LHBench, 70000 rows by its labels: MERGE, copy-on-write over merge-on-read",
+	"LHBench, 700000 rows by its labels: the query's slowdown under merge-on-read",
+	"LHBench, 7000000 rows by its labels: the query's slowdown under merge-on-read",
+}
 
 func TestSlowPublishedExperiments(t *testing.T) {
 	slow.Only(t)

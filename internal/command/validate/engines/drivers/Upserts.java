@@ -22,6 +22,7 @@ import org.apache.iceberg.io.WriteResult;
 import org.apache.iceberg.spark.Spark3Util;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.PropertyUtil;
 import org.apache.iceberg.util.BucketUtil;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -86,7 +87,10 @@ public final class Upserts {
               .build(),
           OutputFileFactory.builderFor(table, index, 0).format(FileFormat.PARQUET).build(),
           table.io(),
-          Long.parseLong(table.properties().get(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES)));
+          PropertyUtil.propertyAsLong(
+              table.properties(),
+              TableProperties.WRITE_TARGET_FILE_SIZE_BYTES,
+              TableProperties.WRITE_TARGET_FILE_SIZE_BYTES_DEFAULT));
       this.schema = table.schema();
       this.keys = keys;
       this.spec = table.spec();
