@@ -9,6 +9,7 @@ import (
 
 	"github.com/wabench/wabench/internal/compare/accuracy"
 	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/simulator"
 )
 
@@ -17,7 +18,7 @@ func isValidation(r *simulator.Result) bool { return r.Kind == simulator.KindVal
 const validationKey = `Under each system is its real engine, and the error: the lab's figure over the real one, less one. ` +
 	`"` + absent + `" is no figure. Real times are wall times, and include the engine's planning and scheduling.`
 
-// credentials says which systems have been compared with a real engine, and with which release.
+// credentials says which systems have been compared with a real engine, in what, and with which release.
 func credentials(r *simulator.Result) string {
 	if r.Table != nil {
 		return ""
@@ -35,7 +36,9 @@ func credentials(r *simulator.Result) string {
 		}
 	}
 	if len(validated) > 0 {
-		sentences = append(sentences, "Validated, except for lag, stalls and conflicts: "+strings.Join(validated, "; ")+".")
+		sentences = append(sentences,
+			"Validated in rows and bytes written, on up to "+units.FormatCount(accuracy.LargestTableRows)+" rows: "+strings.Join(validated, "; ")+".",
+			"Their CPU times were compared too, and some miss their aim; lag, stalls, conflicts and cost were not.")
 	}
 	if others := byEngine.items[""]; len(others) > 0 {
 		sentences = append(sentences, "Not validated: "+listed(others)+".")

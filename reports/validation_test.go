@@ -40,7 +40,7 @@ func TestAValidationShowsItsMisses(t *testing.T) {
 		"! For iceberg-dv, the lab is off by -80% in data bytes (its aim is 10%).",
 		"It misses that paimon is below iceberg-dv; iceberg-eq is below iceberg-dv.",
 		"! The real engine did not finish iceberg-mor.",
-		"iceberg-dv against Engine 1.2. Not validated: lsm-leveled.")
+		"Validated in rows and bytes written, on up to 3M rows:", "iceberg-dv against Engine 1.2.", "Not validated: lsm-leveled.")
 }
 
 func TestAValidationIsSavedAndLoaded(t *testing.T) {

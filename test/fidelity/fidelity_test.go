@@ -11,6 +11,7 @@ import (
 
 	"github.com/wabench/wabench/internal/command/validate"
 	"github.com/wabench/wabench/internal/compare/accuracy"
+	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
 	"github.com/wabench/wabench/test/slow"
@@ -104,5 +105,19 @@ func TestSlowLabAgainstRecordedEngines(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			compare(t, name, func(system string) bool { return scenarioOf[system] == "" || scenarioOf[system] == name }).check(t)
 		})
+	}
+}
+
+// Reports name that size for every system that has an engine.
+func TestTheLargestTableHasEveryEngine(t *testing.T) {
+	s := load(t, "large")
+	if s.Table.Rows != accuracy.LargestTableRows {
+		t.Errorf("it has %d rows", s.Table.Rows)
+	}
+	for _, system := range systems.All {
+		_, err := os.Stat(recordingPath("large", system.Name))
+		if recorded := err == nil; recorded != (system.Validated() != "") {
+			t.Errorf("%s is validated against %q, and has a recording: %v", system.Name, system.Validated(), recorded)
+		}
 	}
 }

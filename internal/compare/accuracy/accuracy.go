@@ -12,6 +12,9 @@ import (
 // RealSuffix ends the label of a real engine's run.
 const RealSuffix = "@real"
 
+// LargestTableRows is the largest table on which the lab has been compared with every engine.
+const LargestTableRows = 3_000_000
+
 // Pair is one system on both sides.
 type Pair struct{ Lab, Real simulator.SystemRun }
 
