@@ -170,3 +170,12 @@ func TestCombinationsThatCannotWorkAreRefused(t *testing.T) {
 	_, err := tryLab(strings.Replace(dozenCommits, `"scan"`, `"incremental"`, 1)+use("paimon"), Options{}, "table.merge=aggregation")
 	wantError(t, err, "set it to lookup")
 }
+
+func TestHudiCountsTheLoadTowardsItsFirstCompaction(t *testing.T) {
+	for commits, compacts := range map[string]bool{"3": false, "4": true} {
+		run := only(t, "table = { rows = 100 }\nphases = [{ commits = "+commits+", batch = 10 }]\n", "hudi-mor")
+		if got := metric(t, run, "bytes_compaction") > 0; got != compacts {
+			t.Errorf("after %s commits, has it compacted? %v", commits, got)
+		}
+	}
+}

@@ -14,7 +14,9 @@ type Compaction struct {
 	// With OnCommit, it is due after every so many commits, or else with the first one in each Period.
 	EveryCommits int
 	Period       time.Duration
-	Pool         Pool
+	// EarlierCommits count towards the first turn, as a table's load may.
+	EarlierCommits int
+	Pool           Pool
 	// PerShard makes a job for each shard, on one worker. Otherwise one job takes all shards and
 	// the whole pool.
 	PerShard bool

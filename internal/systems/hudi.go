@@ -161,7 +161,11 @@ func hudiUpsert(mergeOnRead bool) component {
 		}
 		strategy.SmallCandidates = get[int](s, "hoodie.merge.small.file.group.candidates.limit")
 		if get[bool](s, hudiInline) {
-			p.compactBy(engine.AfterCommits(groups.Compactor{}, get[int](s, hudiEvery), engine.InlineAfterCommit))
+			inline := engine.AfterCommits(groups.Compactor{}, get[int](s, hudiEvery), engine.InlineAfterCommit)
+			if s.Table.Rows > 0 {
+				inline.EarlierCommits = 1 // the load is a delta commit too
+			}
+			p.compactBy(inline)
 		}
 		if get[string](s, hudiQuery) == "read_optimized" {
 			p.FreshStrategy, strategy.ReadOptimized, p.Unvalidated = strategy, true, "read-optimized queries are not replayed"

@@ -73,7 +73,7 @@ systems = [{ use = "delta-dv" }, { use = "iceberg-mor" }, { use = "hudi-mor", op
 		t.Errorf("a catalog gives\n%s", text)
 	}
 	// Hudi forgets the row counts of old commits.
-	archived := keep(`phases.0.locality={ kind = "recent", window = "1%" }`, "phases.0.commits=45", "phases.0.batch=10", "maintenance.retain=3min")
+	archived := keep(`phases.0.locality={ kind = "recent", window = "1%" }`, "phases.0.commits=44", "phases.0.batch=10", "maintenance.retain=3min")
 	if s, text := fitted(t, filepath.Join(archived, "hudi-mor"), Options{}); !near(float64(s.Table.Rows), 20_000, 0.15) {
 		t.Errorf("an archived timeline gives\n%s", text)
 	}

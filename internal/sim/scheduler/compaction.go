@@ -56,7 +56,7 @@ func (c *compaction) noteCommit(shards []formats.Shard, nth int) bool {
 		c.written = slices.Compact(c.written)
 	}
 	now := c.s.Now()
-	due := c.EveryCommits > 0 && nth%c.EveryCommits == 0 || c.Period > 0 && now/c.Period > c.lastTurn/c.Period
+	due := c.EveryCommits > 0 && (c.EarlierCommits+nth)%c.EveryCommits == 0 || c.Period > 0 && now/c.Period > c.lastTurn/c.Period
 	if due {
 		c.lastTurn = now
 	}
