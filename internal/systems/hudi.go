@@ -162,7 +162,7 @@ func hudiUpsert(mergeOnRead bool) component {
 		strategy.SmallCandidates = get[int](s, "hoodie.merge.small.file.group.candidates.limit")
 		if get[bool](s, hudiInline) {
 			inline := engine.AfterCommits(groups.Compactor{}, get[int](s, hudiEvery), engine.InlineAfterCommit)
-			if s.Table.Rows > 0 {
+			if s.Table.Rows > 0 || s.Table.Load != "" {
 				inline.EarlierCommits = 1 // the load is a delta commit too
 			}
 			p.compactBy(inline)

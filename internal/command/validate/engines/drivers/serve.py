@@ -36,7 +36,10 @@ class OwnUsage:
     def take(self) -> dict[str, float]:
         """Return what was spent since the last call."""
         before = self.totals
-        self.totals = {"cpu_seconds": time.process_time(), "read_bytes": read_bytes(Path("/proc/self"))}
+        self.totals = {
+            "cpu_seconds": time.process_time(),
+            "read_bytes": read_bytes(Path("/proc/self")),
+        }
         return {name: total - before[name] for name, total in self.totals.items()}
 
 
