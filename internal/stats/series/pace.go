@@ -44,8 +44,10 @@ func PaceOf(lag Steps, interval float64) Pace {
 	troughs, _ := lag.extremes(since)
 	climbs := troughs[2] >= troughs[1] && troughs[2] > max(clearly*troughs[0], troughs[0]+max(interval, 0.01*spell/2))
 	soars := last > max(spell/4, 4*interval) && last >= 0.9*peak
+	// A wait shows only when it has ended, so one for a job that outlasts the run makes no spell.
+	stuck := last > max(end/4, 4*interval, clearly*earlierPeak) && spell < last/2
 	switch {
-	case lasts && (climbs && last >= troughs[2] || soars):
+	case lasts && (climbs && last >= troughs[2] || soars) || stuck:
 		return FallsBehind
 	case lasts && peak >= interval && spell > end/4:
 		return RunsLate

@@ -38,7 +38,8 @@ func TestPaceOfShortRuns(t *testing.T) {
 		"00000000000000000": KeepsUp,
 		"00999876543210000": CatchesUp,
 		"03210032100000321": CatchesUp, // it stops inside a tooth
-		"00000000000000009": CatchesUp,
+		"00000000000000004": CatchesUp,
+		"00000000000000009": FallsBehind, // it has waited for over half of the run
 		"00112233445566778": FallsBehind,
 		"00999988887777666": RunsLate, // it drains, but has not
 		"00000000000000123": FallsBehind,
@@ -85,5 +86,13 @@ func TestALagThatGrowsWithItsTableIsNotFallingBehind(t *testing.T) {
 		if got := PaceOf(lag, 60); got != want {
 			t.Errorf("%v s an hour: got pace %d, want %d", secondsAnHour, got, want)
 		}
+	}
+}
+
+func TestOneWaitForMostOfTheRunIsFallingBehind(t *testing.T) {
+	const hour = 3600
+	lag := Steps{Times: []float64{0, hour, 3 * hour, 5.99 * hour, 6 * hour}, Values: []float64{0, 0, 0, 0, 5 * hour}}
+	if got := PaceOf(lag, 60); got != FallsBehind {
+		t.Errorf("got pace %d", got)
 	}
 }
