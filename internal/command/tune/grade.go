@@ -15,11 +15,16 @@ import (
 // leastGain is the share that a difference must exceed to count. Reports call a smaller one a tie.
 const leastGain = 0.01
 
+// mostDelay is the factor by which a candidate may lengthen the default's freshness. A writer that is
+// kept waiting makes fewer commits, which would otherwise pass for a saving.
+const mostDelay = 1.25
+
 // fault is what rules a candidate out, from the least grave.
 type fault int
 
 const (
 	noFault fault = iota
+	delaysChanges
 	failsCheck
 	leavesWork
 	compactionBehind
@@ -94,7 +99,15 @@ func (y yardstick) grade(runs []simulator.SystemRun) grade {
 	if len(failed) > 0 {
 		return grade{failsCheck, excess, value, "fails " + strings.Join(failed, " and ")}
 	}
+	own, usual := mean(runs, metric("freshness_s_mean")), mean(y.defaults, metric("freshness_s_mean"))
+	if own > mostDelay*usual && !slices.ContainsFunc(y.checks, limitsDelay) {
+		return grade{delaysChanges, own, value, "takes " + metrics.Format(own, "s") + " to show a change, against the default's " + metrics.Format(usual, "s")}
+	}
 	return grade{amount: value, value: value}
+}
+
+func limitsDelay(c simulator.CheckResult) bool {
+	return strings.HasPrefix(c.Metric, "freshness_s") || strings.HasPrefix(c.Metric, "lag_s")
 }
 
 // figure reads a number off a run. It is NaN if there is none.

@@ -104,6 +104,19 @@ func TestNotCompactingDoesNotWin(t *testing.T) {
 	}
 }
 
+func TestKeepingTheWriterWaitingDoesNotWin(t *testing.T) {
+	// Each rewrite of the table keeps the writer out for minutes.
+	const usual, hindered = `{ use = "dv", maintenance = { compact_every = "never" } }`, `{ use = "dv", options = { rewrite-all = true } }`
+	for checks, want := range map[string]fault{"checks=[]": delaysChanges, `checks=[{ expect = "freshness_s_max < 1 h" }]`: noFault} {
+		sets := []string{checks, "environment.encode_speed=3 KB/s"}
+		base := simulated(t, load(t, usual, sets...), 1)
+		got := newYardstick(base, base.Runs[0].Label, "puts").grade(simulated(t, load(t, hindered, sets...), 1).Runs)
+		if got.fault != want {
+			t.Errorf("with %s: got %+v", checks, got)
+		}
+	}
+}
+
 const cowInOneTask = `{ use = "cow", options = { "spark.sql.shuffle.partitions" = 1 } }`
 
 func TestAResultAtTheEdgeIsMarked(t *testing.T) {
