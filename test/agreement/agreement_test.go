@@ -102,6 +102,7 @@ func TestSlowASingleHotRowStaysInItsPlace(t *testing.T) {
 var published = map[string]float64{
 	"TestSlowSimulationIsNearWithJoinedBatches fluss write_amp":                0.18,
 	"TestSlowSimulationIsNearWithJoinedBatches fluss bytes_read_compaction":    0.18,
+	"TestSlowSimulationIsNearWithJoinedBatches fluss incremental_bytes":        0.23,
 	"TestSlowSimulationIsNearOnOtherKeys/purge ducklake bytes_read_compaction": 0.45,
 	"TestSlowSimulationIsNearOnOtherKeys/purge delta-dv incremental_bytes":     0.24,
 	"TestSlowSimulationIsNearOnOtherKeys/zipf fluss incremental_bytes":         0.18,
