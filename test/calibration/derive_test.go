@@ -1,7 +1,6 @@
 package calibration
 
 import (
-	"encoding/json"
 	"flag"
 	"math"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/sim/runtrace"
 	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/test/results"
 )
 
 var write = flag.Bool("write", false, "derive the engines' costs from the recordings, and rewrite their file")
@@ -59,13 +59,9 @@ func warmSteps(t *testing.T, scenario string) (steps []step) {
 			if counted == nil {
 				continue
 			}
-			var usages []engines.Usage
-			data, err := os.ReadFile(recordingPath(scenario, system))
-			if err == nil {
-				err = json.Unmarshal(data, &usages)
-			}
-			if err != nil || len(usages) != len(counted) {
-				t.Fatalf("%s in %s has %d steps, and its recording %d (%v)", system, scenario, len(counted), len(usages), err)
+			usages := results.Recorded[[]engines.Usage](t, scenario, system)
+			if len(usages) != len(counted) {
+				t.Fatalf("%s in %s has %d steps, and its recording %d", system, scenario, len(counted), len(usages))
 			}
 			for i := len(counted) / 3; i < len(counted); i++ {
 				work := counted[i].Lab

@@ -1,7 +1,6 @@
 package calibration
 
 import (
-	"encoding/json"
 	"flag"
 	"os"
 	"path/filepath"
@@ -11,13 +10,10 @@ import (
 	"github.com/wabench/wabench/internal/command/validate"
 	"github.com/wabench/wabench/internal/command/validate/engines"
 	"github.com/wabench/wabench/scenarios"
+	"github.com/wabench/wabench/test/results"
 )
 
 var record = flag.Bool("record", false, "run the real engines for each recording that is missing")
-
-func recordingPath(scenario, label string) string {
-	return filepath.Join("testdata", scenario, label+".json")
-}
 
 func load(t *testing.T, name string) *scenarios.Scenario {
 	t.Helper()
@@ -37,7 +33,7 @@ func TestRecord(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := load(t, name)
 			s.Systems = slices.DeleteFunc(s.Systems, func(system scenarios.System) bool {
-				_, err := os.Stat(recordingPath(name, system.Label))
+				_, err := os.Stat(results.RecordingPath(name, system.Label))
 				return err == nil
 			})
 			if len(s.Systems) == 0 {
@@ -64,16 +60,6 @@ func save(t *testing.T, name string, o *validate.Outcome) {
 		for _, step := range steps {
 			usages = append(usages, step.Real)
 		}
-		data, err := json.MarshalIndent(usages, "", " ")
-		path := recordingPath(name, label)
-		if err == nil {
-			err = os.MkdirAll(filepath.Dir(path), 0o777)
-		}
-		if err == nil {
-			err = os.WriteFile(path, append(data, '\n'), 0o666)
-		}
-		if err != nil {
-			t.Error(err)
-		}
+		results.Record(t, name, label, usages)
 	}
 }

@@ -1,7 +1,6 @@
 package fidelity
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"os"
@@ -14,6 +13,7 @@ import (
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
+	"github.com/wabench/wabench/test/results"
 	"github.com/wabench/wabench/test/slow"
 )
 
@@ -36,14 +36,7 @@ func compare(t *testing.T, name string, wanted func(system string) bool) compari
 	s, c, length := load(t, name), comparison{name: name, recordings: map[string]recording{}}, 0
 	s.Systems = slices.DeleteFunc(s.Systems, func(system scenarios.System) bool { return !wanted(system.Use) })
 	for _, system := range s.Systems {
-		var r recording
-		data, err := os.ReadFile(recordingPath(name, system.Label))
-		if err == nil {
-			err = json.Unmarshal(data, &r)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
+		r := results.Recorded[recording](t, name, system.Label)
 		c.recordings[system.Label], length = r, max(length, r.WarehouseLength)
 	}
 	v, err := validate.New(t.Context(), s, validate.Options{Strict: true})
@@ -121,7 +114,7 @@ func TestTheLargestTableHasEveryEngine(t *testing.T) {
 		t.Errorf("it has %d rows", s.Table.Rows)
 	}
 	for _, system := range systems.All {
-		_, err := os.Stat(recordingPath("large", system.Name))
+		_, err := os.Stat(results.RecordingPath("large", system.Name))
 		if recorded := err == nil; recorded != (system.Validated() != "") {
 			t.Errorf("%s is validated against %q, and has a recording: %v", system.Name, system.Validated(), recorded)
 		}

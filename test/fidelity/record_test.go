@@ -1,11 +1,9 @@
 package fidelity
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +13,7 @@ import (
 	"github.com/wabench/wabench/internal/compare/accuracy"
 	"github.com/wabench/wabench/reports"
 	"github.com/wabench/wabench/scenarios"
+	"github.com/wabench/wabench/test/results"
 )
 
 var (
@@ -29,10 +28,6 @@ type recording struct {
 	// WarehouseLength is that of the URI which Iceberg's files repeat.
 	WarehouseLength int                `json:"warehouse_length"`
 	Metrics         map[string]float64 `json:"metrics"`
-}
-
-func recordingPath(scenario, label string) string {
-	return filepath.Join("testdata", scenario, label+".json")
 }
 
 func load(t *testing.T, name string) *scenarios.Scenario {
@@ -103,17 +98,7 @@ func save(t *testing.T, name string, o *validate.Outcome) {
 	}
 	for _, pair := range accuracy.Pairs(o.Result) {
 		r := recording{Engine: pair.Real.Validated, WarehouseLength: len(o.Warehouse), Metrics: pair.Real.Metrics}
-		data, err := json.MarshalIndent(r, "", " ")
-		path := recordingPath(name, pair.Lab.Label)
-		if err == nil {
-			err = os.MkdirAll(filepath.Dir(path), 0o777)
-		}
-		if err == nil {
-			err = os.WriteFile(path, append(data, '\n'), 0o666)
-		}
-		if err != nil {
-			t.Error(err)
-		}
+		results.Record(t, name, pair.Lab.Label, r)
 	}
 	if *keep != "" {
 		if err := reports.Save(filepath.Join(*keep, name), o.Result); err != nil {

@@ -1,4 +1,4 @@
-// Package results writes the tables that long tests measure.
+// Package results keeps what long tests measure: their tables, and their recordings of real engines.
 package results
 
 import (
