@@ -86,7 +86,7 @@ type Scheduler struct {
 	// phase is the one that work is booked to, and whose maintenance is in force.
 	phase int
 	// deferred holds the events that wait for the writer's commit to end.
-	deferred []func()
+	deferred []func() error
 	// skipped adds up the time that has not passed in lockstep.
 	skipped time.Duration
 	// heldUntil is when the writer may start its next commit.
@@ -140,12 +140,12 @@ func (s *Scheduler) passes(d time.Duration) time.Duration {
 func (s *Scheduler) schedule(due time.Duration, rank int, waits func() bool, happen func() error) {
 	s.queue.At(due, queue.Order{Due: due, Rank: rank}, func() error {
 		w := &s.writer
-		busy := w.committing || s.Cursor.Due() <= due
-		if meets := w.committing && w.started >= due; !meets && (!busy || !waits()) {
-			return happen()
+		meets, busy := w.committing && w.started >= due, w.committing || s.Cursor.Due() <= due
+		if meets || busy && waits() {
+			s.deferred = append(s.deferred, happen)
+			return nil
 		}
-		s.deferred = append(s.deferred, func() { s.queue.At(s.Now(), afterCommit, happen) })
-		return nil
+		return happen()
 	})
 }
 

@@ -71,8 +71,8 @@ func (w *writer) run(*queue.Process) error {
 
 // release lets the events happen that have waited for the writer.
 func (w *writer) release() {
-	for _, requeue := range w.deferred {
-		requeue()
+	for _, happen := range w.deferred {
+		w.queue.At(w.Now(), afterCommit, happen)
 	}
 	w.deferred = nil
 }

@@ -22,8 +22,8 @@ import org.apache.iceberg.io.WriteResult;
 import org.apache.iceberg.spark.Spark3Util;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
-import org.apache.iceberg.util.PropertyUtil;
 import org.apache.iceberg.util.BucketUtil;
+import org.apache.iceberg.util.PropertyUtil;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
