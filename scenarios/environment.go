@@ -43,6 +43,7 @@ func (e *Environment) figures() []figure {
 		bind("merge_rate", &e.MergeRowsPerSecond, merging, rateNode),
 		bind("shuffle_speed", &e.ShuffleBytesPerSecond, speed, speedNode),
 		bind("overhead", &e.Overhead, within(units.Number, 0, maxOverhead, units.ExactNumber), numberNode),
+		bind("cache", &e.Cold, isCold, func(cold bool) *node { return textNode(cacheWords[cold]) }),
 		bind("storage_price", &e.StorageGBMonth, price, numberNode),
 		bind("put_price", &e.PutsPer1000, price, numberNode),
 		bind("get_price", &e.GetsPer1000, price, numberNode),
@@ -50,6 +51,13 @@ func (e *Environment) figures() []figure {
 		bind("read_price", &e.ReadGB, price, numberNode),
 		bind("worker_price", &e.WorkerHour, price, numberNode),
 	}
+}
+
+var cacheWords = map[bool]string{false: "warm", true: "cold"}
+
+func isCold(text string) (bool, error) {
+	word, err := oneOf(cacheWords[false], cacheWords[true])(text)
+	return word == cacheWords[true], err
 }
 
 func dollars(text string) (float64, error) {

@@ -91,7 +91,7 @@ func TestDefaults(t *testing.T) {
 	equal(t, s.Maintenance, Maintenance{new(time.Hour), new(time.Hour), new(Native), new(false)})
 	equal(t, s.Environment, Environment{
 		"s3", 4, 2, 4, 30 * time.Millisecond, 60 * time.Millisecond, 100 * time.Millisecond,
-		90 << 20, 90 << 20, 112 << 20, 29 << 20, 1.3e6, 33 << 20, 1, 0.023, 0.005, 0.0004, 0, 0, 0.076,
+		90 << 20, 90 << 20, 108 << 20, 29 << 20, 1.35e6, 32 << 20, 1, false, 0.023, 0.005, 0.0004, 0, 0, 0.076,
 	})
 	equal(t, labels(s), "paimon lsm-leveled iceberg-cow iceberg-mor iceberg-eq iceberg-dv")
 	equal(t, len(parse(t, "reads = []\n"+minimal).Reads), 0)
@@ -147,7 +147,7 @@ func TestEveryKey(t *testing.T) {
 		Maintenance: Maintenance{new(15 * time.Minute), new(Never), new(Native), new(true)},
 		Environment: Environment{
 			"s3-express", 1, 3, 5, time.Millisecond, 2 * time.Millisecond, 0,
-			1 << 20, 2 << 20, 3 << 20, 4 << 20, 1e6, 5 << 20, 0.5, 1, 2, 3, 4, 5, 0.5,
+			1 << 20, 2 << 20, 3 << 20, 4 << 20, 1e6, 5 << 20, 0.5, true, 1, 2, 3, 4, 5, 0.5,
 		},
 		Systems: []System{{
 			Use: "paimon", Label: "Paimon", Maintenance: Maintenance{Retain: new(time.Duration(0))},

@@ -206,6 +206,8 @@ type Environment struct {
 	ShuffleBytesPerSecond float64
 	// Overhead multiplies what an engine spends on each statement and each file.
 	Overhead float64
+	// Cold says that no engine keeps anything from one statement to the next.
+	Cold bool
 
 	// Prices are in US dollars.
 	StorageGBMonth, PutsPer1000, GetsPer1000 float64

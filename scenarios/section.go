@@ -26,7 +26,7 @@ var shapes = []shape{
 	{"maintenance", "in a maintenance table", strings.Fields("compact_every expire_every retain concurrent")},
 	{"environment", "under [environment]",
 		strings.Fields(`profile writers compactors readers get_latency put_latency commit_latency read_speed write_speed
-			decode_speed encode_speed merge_rate shuffle_speed overhead
+			decode_speed encode_speed merge_rate shuffle_speed overhead cache
 			storage_price put_price get_price write_price read_price worker_price`)},
 	{"read", "under [[reads]]", strings.Fields("kind name every count columns column selectivity locality rate")},
 	{"system", "under [[systems]]", strings.Fields("use label commit_every max_batch match options maintenance")},

@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"math"
+	"strings"
 	"testing"
 )
 
@@ -72,4 +73,55 @@ phases = [{ duration = "4 h", commit_every = "1 s", rate = "500/s", mix = { inse
 	}
 	wantBetween(t, run, "commit_p95_s", 0.98*settled, 1.02*settled)
 	wantBetween(t, run, "freshness_s_max", 1.96*settled, 2.04*settled)
+}
+
+// The file is one row group, and five pages of each column.
+func TestALookupSkipsPagesWhereUpstreamsReaderDoes(t *testing.T) {
+	const text = `
+table = { rows = "100k", columns = [{ name = "v", type = "double" }] }
+phases = [{ duration = "1 min", rate = 0 }]
+reads = [{ kind = "scan", every = "1 h" }, { kind = "point", every = "1 h", count = 5 }]
+environment = { writers = 1 }
+`
+	for system, share := range map[string]float64{use("paimon", "bucket = 1"): 0.2, use("delta-cow"): 0.2, use("iceberg-cow"): 1, use("ducklake"): 1} {
+		point, scan := onBoth(t, "point_bytes", 0.1, text+system), onBoth(t, "scan_bytes", 0.1, text+system)
+		if math.Abs(point/scan-share) > 0.05 {
+			t.Errorf("a lookup reads %v of %v bytes in%s", point, scan, system)
+		}
+	}
+}
+
+// Each of a join's four tasks has rows of all three partitions.
+func TestAShuffleBeforeTheWriteGathersFiles(t *testing.T) {
+	const text = `
+reads = []
+table = { rows = 3000, partitions = 3, partition_by = "tenant" }
+phases = [{ commits = 1, batch = 300 }]
+`
+	fourTasks := []string{"spark.sql.shuffle.partitions = 4", "spark.sql.adaptive.enabled = false"}
+	for _, c := range []struct {
+		system, option, partitions string
+		files                      float64
+	}{
+		{"iceberg-cow", "write.merge.distribution-mode = 'hash'", "3", 3},
+		{"iceberg-cow", "write.merge.distribution-mode = 'range'", "3", 3},
+		{"iceberg-cow", "write.merge.distribution-mode = 'none'", "3", 12},
+		{"iceberg-cow", "write.distribution-mode = 'none'", "3", 3},
+		{"delta-cow", "delta.autoOptimize.optimizeWrite = false", "0", 4},
+		{"delta-cow", "delta.autoOptimize.optimizeWrite = true", "0", 1},
+	} {
+		table := text
+		if c.partitions == "0" {
+			table = strings.Replace(text, `, partitions = 3, partition_by = "tenant"`, "", 1)
+		}
+		if got := onBoth(t, "data_files_written", 0, table+use(c.system, append(fourTasks, c.option)...)); got != c.files {
+			t.Errorf("%s with %s writes %v files, want %v", c.system, c.option, got, c.files)
+		}
+	}
+}
+
+func TestACompactionThatFindsNothingStillCosts(t *testing.T) {
+	r, _ := onCounts(t, "table = { rows = 100 }\nphases = [{ commits = 3, batch = 10 }]\n"+use("delta-cow"), "maintenance.compact_every=2min")
+	wantMetrics(t, r.Runs[0], figures{"bytes_compaction": 0})
+	wantBetween(t, r.Runs[0], "cpu_compaction_s", 1, 20)
 }

@@ -123,7 +123,7 @@ reads = [
   { kind = "scan", every = "1 h", name = "narrow", columns = ["ship_lat"] },
   { kind = "point", every = "1 h", count = 20 },
   { kind = "range", every = "1 h", count = 5, selectivity = "1%" },
-]`+useAll())
+]`+useAll()+use("hudi-cow", listed)+"label = 'listed'")
 	for i, run := range o.Runs {
 		table := o.Tables[i]
 		planned := func(read int) (most int) {
@@ -147,6 +147,9 @@ reads = [
 		}
 		if scan, point, ranged := planned(0), planned(2), planned(3); all < 8 || scan != all || point != 1 || ranged >= all {
 			t.Errorf("%s: of %d files a scan reads %d, a lookup %d and a range %d", run.Label, all, scan, point, ranged)
+		}
+		if table.Parts.Encoding.Log != nil {
+			continue // the filters in Hudi's footers are most of these files
 		}
 		scan := metric(t, run, "scan_bytes")
 		wantBetween(t, run, "narrow_bytes", 8000*6, scan/2)

@@ -78,6 +78,10 @@ var optionValues = map[string][]string{
 	"hoodie.parquet.block.size":                         {"8 KB"},
 	"hoodie.clean.commits.retained":                     {"1", "3"},
 	"hoodie.compact.inline.max.delta.commits":           {"1", "2"},
+	"hoodie.datasource.compaction.async.enable":         {"true"},
+	"write.merge.distribution-mode":                     {"range"},
+	"write.distribution-mode":                           {"hash"},
+	"delta.autoOptimize.optimizeWrite":                  {"true"},
 	"hoodie.datasource.query.type":                      {"read_optimized"},
 	"data_inlining_row_limit":                           {"0", "100"},
 	"rewrite_delete_threshold":                          {"0.05", "0.5"},
@@ -141,6 +145,7 @@ func drawScenario(t *rapid.T, simulated bool) string {
 	d.line("[environment]")
 	d.key("writers", "1", "2", "3")
 	d.key("compactors", "1", "2")
+	d.key("cache", `"warm"`, `"cold"`)
 	d.line("%s", d.oneOf("pace", `encode_speed = "2 KB/s"`, `profile = "local"`, `get_latency = "2 s"`, `commit_latency = "8 s"`))
 	for _, system := range systems.All {
 		options, fits := d.modes(system.Name)
@@ -201,6 +206,9 @@ func (d *draft) modes(system string) (options []string, fits bool) {
 		options = []string{"hoodie.index.bloom.num_entries = 100", "hoodie.bloom.index.filter.dynamic.max.entries = 300", "hoodie.bucket.index.num.buckets = 3"}
 		if d.maybe("archive") {
 			options = append(options, "hoodie.keep.min.commits = 2", "hoodie.keep.max.commits = 3")
+		}
+		if d.maybe("listed") {
+			options = append(options, listed, `hoodie.index.type = "simple"`)
 		}
 		if system == "hudi-cow" {
 			choices = append(choices, `xtable.targetFormats = "iceberg"`, `xtable.targetFormats = "delta"`)

@@ -115,9 +115,9 @@ worker_price = 3
 			"cost_storage_usd": storage, "cost_requests_usd": requests, "cost_compute_usd": compute,
 			"cost_month_usd": storage + requests + compute,
 		})
-		scans := unread.Tables[i].Report().Reads[0]
+		scans := read.Tables[i].Report().Reads[0]
 		monthly := 30 / float64(len(scans.Series["time_s"]))
-		scanGets, scanLists, overlapped := 30*metric(t, run, "scan_requests"), monthly*float64(scans.Work.Lists), monthly*float64(scans.Work.AsyncGets)
+		scanGets, scanLists, overlapped := 30*metric(t, read.Runs[i], "scan_requests"), monthly*float64(scans.Work.Lists), monthly*float64(scans.Work.AsyncGets)
 		wantMetrics(t, read.Runs[i], figures{
 			"gets": gets, "cost_requests_usd": requests + (2*scanGets+3*scanLists)/1000, "cost_compute_usd": compute + (scanGets-overlapped)/2/3600*3,
 		})

@@ -84,6 +84,9 @@ func TestOnlyAnLSMMergesWithoutReading(t *testing.T) {
 
 const smallFilter = "hoodie.index.bloom.num_entries = 100, hoodie.bloom.index.filter.dynamic.max.entries = 5000"
 
+// listed leaves out the reads of the metadata table.
+const listed = "hoodie.metadata.enable = false"
+
 func TestWhatHudisIndexesRead(t *testing.T) {
 	const text = `
 reads = []
@@ -91,7 +94,7 @@ table = { rows = 20_000, keys = "uuid", file_size = "200 KB" }
 phases = [{ commits = 4, batch = 1 }]
 `
 	read := func(index string) float64 {
-		options := []string{smallFilter, "hoodie.index.bloom.fpp = 0.001", "hoodie.bucket.index.num.buckets = 8", fmt.Sprintf("hoodie.index.type = %q", index)}
+		options := []string{smallFilter, "hoodie.index.bloom.fpp = 0.001", "hoodie.bucket.index.num.buckets = 8", listed, fmt.Sprintf("hoodie.index.type = %q", index)}
 		return metric(t, only(t, text, "hudi-mor", options...), "bytes_read_ingest")
 	}
 	if simple, bloom, bucket := read("simple"), read("bloom"), read("bucket"); simple < 4*20_000*16 || bloom > simple/2 || bucket > bloom/5 {
@@ -104,8 +107,8 @@ phases = [{ commits = 4, batch = 1 }]
 }
 
 func TestReadOptimizedQueriesAreCheapAndStale(t *testing.T) {
-	fresh := only(t, dozenCommits, "hudi-mor", smallFilter)
-	stale := only(t, dozenCommits, "hudi-mor", smallFilter, "hoodie.datasource.query.type = 'read_optimized'")
+	fresh := only(t, dozenCommits, "hudi-mor", smallFilter, listed)
+	stale := only(t, dozenCommits, "hudi-mor", smallFilter, listed, "hoodie.datasource.query.type = 'read_optimized'")
 	wantBetween(t, stale, "scan_files", 1, 0.7*metric(t, fresh, "scan_files"))
 	wantBetween(t, fresh, "freshness_s_max", 60, 65)
 	wantBetween(t, stale, "freshness_s_max", 4*60, 5*65)
@@ -178,4 +181,33 @@ func TestHudiCountsTheLoadTowardsItsFirstCompaction(t *testing.T) {
 			t.Errorf("after %s commits, has it compacted? %v", commits, got)
 		}
 	}
+}
+
+// A commit writes three logs of about 16 KB there, and an instant as large.
+func TestHudisMetadataTableIsWrittenWithEachCommit(t *testing.T) {
+	const text = "table = { rows = 100 }\nphases = [{ commits = 5, batch = 10 }]\n"
+	with, without := only(t, text, "hudi-cow"), only(t, text, "hudi-cow", listed)
+	wantMetrics(t, with, figures{"bytes_data": metric(t, without, "bytes_data")})
+	plain := metric(t, without, "bytes_metadata")
+	wantBetween(t, with, "bytes_metadata", plain+5*4*15_000, plain+5*4*17_000)
+	_, err := tryLab(text+use("hudi-cow", listed, "hoodie.index.type = 'record_level_index'"), Options{})
+	wantError(t, err, "hoodie.metadata.enable", "record index")
+}
+
+func TestHudiCompactsBesideItsWriter(t *testing.T) {
+	const text = `
+table = { rows = 5000 }
+phases = [{ commits = 30, batch = 10, mix = { update = 1 } }]
+` + instant
+	slow := func(options ...string) SystemRun {
+		return simulate(t, text+use("hudi-mor", append(options, smallFilter)...), "environment.encode_speed=15KB/s").Runs[0]
+	}
+	inline, async := slow(), slow("hoodie.datasource.compaction.async.enable = true")
+	wantBetween(t, inline, "lag_s_max", 30, 1000)
+	wantMetrics(t, async, figures{"lag_s_max": 0, "conflicts": 0})
+	// Logs that come while a compaction runs stay, and are owed.
+	wantBetween(t, async, "merge_width_max", 7, 12)
+	wantBetween(t, async, "bytes_compaction", 1, 1e9)
+	never := slow("hoodie.datasource.compaction.async.enable = false", "hoodie.compact.inline = false")
+	wantMetrics(t, never, figures{"bytes_compaction": 0, "merge_width": 31, "debt_bytes": metric(t, never, "stored_live_bytes")})
 }

@@ -62,13 +62,17 @@ func (s Strategy) Splits(snap formats.Snapshot, shard formats.Shard) []formats.S
 	return []formats.Split{split}
 }
 
-// slice is a group's latest file slice. Its base file was committed before its logs.
+// slice is a group's latest file slice. Logs that came while its base file was being compacted were committed before that.
 func slice(snap formats.Snapshot, shard formats.Shard) formats.Split {
 	files := snap.Files(shard)
-	if len(files) > 0 && files[0].Kind == formats.Data {
+	switch base := slices.IndexFunc(files, func(f *formats.File) bool { return f.Kind == formats.Data }); base {
+	case -1:
+		return formats.Split{Logs: files}
+	case 0:
 		return formats.Split{Runs: [][]*formats.File{files[:1:1]}, Logs: files[1:]}
+	default:
+		return formats.Split{Runs: [][]*formats.File{{files[base]}}, Logs: slices.Concat(files[:base], files[base+1:])}
 	}
-	return formats.Split{Logs: files}
 }
 
 // Ingest sends each change to the group that has its key, and inserts to small groups and new ones.
@@ -186,7 +190,8 @@ func (s Strategy) rowBytes(snap formats.Snapshot) int64 {
 	commits := map[int64]written{}
 	latest := int64(-1)
 	for _, shard := range snap.Shards() {
-		if f := snap.Files(shard)[0]; f.Kind == formats.Data && f.MaxSeq >= latest {
+		if base := slice(snap, shard).Runs; base != nil && base[0][0].MaxSeq >= latest {
+			f := base[0][0]
 			sum := written{commits[f.MaxSeq].bytes + f.SizeBytes, commits[f.MaxSeq].rows + f.Rows}
 			if commits[f.MaxSeq] = sum; sum.bytes > s.SmallFileBytes && sum.rows > 0 {
 				latest = f.MaxSeq

@@ -92,6 +92,12 @@ func AfterCommits(c formats.Compactor, commits int, wait Wait) Compaction {
 	return Compaction{Compactor: c, Trigger: OnCommit, EveryCommits: commits, Pool: Writers, Wait: wait, Publish: AtStart}
 }
 
+// Beside has a job of its own compact the shards that some commits wrote to, while the writer goes on.
+// With no commits it never runs, and only says what is owed.
+func Beside(c formats.Compactor, commits int) Compaction {
+	return Compaction{Compactor: c, Trigger: OnCommit, EveryCommits: commits}
+}
+
 // Periodic is [AfterCommits] for the first commit in each period, without a wait.
 func Periodic(c formats.Compactor, period time.Duration) Compaction {
 	return Compaction{Compactor: c, Trigger: OnCommit, Period: period, Pool: Writers, Publish: AtStart}

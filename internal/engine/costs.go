@@ -13,12 +13,13 @@ import (
 // Connector names the code that reads and writes one format, on the engine that it was measured on.
 type Connector string
 
-// The connectors. The first five are Spark's.
+// The connectors. The first six are Spark's. HudiListing has no metadata table.
 const (
 	Iceberg      Connector = "iceberg"
 	Delta        Connector = "delta"
 	DeltaVectors Connector = "delta-dv"
 	Hudi         Connector = "hudi"
+	HudiListing  Connector = "hudi-listing"
 	Paimon       Connector = "paimon"
 	deltaRS      Connector = "delta-rs"
 	duckLake     Connector = "ducklake"
@@ -31,8 +32,10 @@ type Statement string
 const (
 	Merge   Statement = "merge"
 	Rewrite Statement = "rewrite"
-	Expiry  Statement = "expiry"
-	Query   Statement = "query"
+	// EmptyRewrite is one that finds nothing to do.
+	EmptyRewrite Statement = "empty-rewrite"
+	Expiry       Statement = "expiry"
+	Query        Statement = "query"
 )
 
 // Costs are a connector's CPU times, in seconds of one vCPU.
@@ -43,7 +46,9 @@ type Costs struct {
 	Merge, Sort float64
 	// These are for each file.
 	Open, Create float64
-	Fixed        map[Statement]Fixed
+	// Replay is for each task that builds a snapshot's state.
+	Replay float64 `toml:",omitempty"`
+	Fixed  map[Statement]Fixed
 }
 
 // Fixed is what a statement costs on the smallest table. The driver's time is one thread's, and
@@ -78,6 +83,7 @@ func (c Connector) in(env scenarios.Environment) Costs {
 		Shuffle: own.Shuffle / reference.Shuffle * million / env.ShuffleBytesPerSecond,
 		Open:    own.Open * env.Overhead,
 		Create:  own.Create * env.Overhead,
+		Replay:  own.Replay * env.Overhead,
 		Fixed:   map[Statement]Fixed{},
 	}
 	for statement, f := range own.Fixed {
@@ -93,5 +99,5 @@ func (c *Costs) CPUSeconds(w *ledger.Work) float64 {
 	onRows := float64(float64(w.DecodeBytes)*c.Decode) + float64(float64(w.EncodeBytes)*c.Encode) +
 		float64(float64(w.MergeRows)*c.Merge) + float64(float64(w.ShuffleKeys)*c.Sort) + float64(float64(w.ShuffleBytes)*c.Shuffle)
 	onFiles := float64(float64(w.Opens)*c.Open) + float64(float64(w.Creates)*c.Create)
-	return onRows/million + onFiles + float64(w.Overhead)/1e9
+	return onRows/million + onFiles + float64(float64(w.ReplayTasks)*c.Replay) + float64(w.Overhead)/1e9
 }

@@ -14,6 +14,7 @@ func DeltaRS(env scenarios.Environment, rewriteCodec string) *Engine {
 	writer := plane.Writer{Rolling: plane.Rolling{BatchRows: arrowBatchRows}, ScansNewestFirst: true, RewriteCodec: rewriteCodec}
 	// DELTARS_UPLOAD_PART_SIZE.
 	e := newEngine("delta-rs", env, deltaRS, writer, upload{5 << 20, 5 << 20})
-	e.splits = byRowGroup
+	// DataFusion reads page indexes, and object_store fetches several ranges at once.
+	e.splits, e.Reader = byRowGroup, plane.Reader{SkipsPages: true, Vectored: true}
 	return e
 }

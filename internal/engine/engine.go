@@ -15,6 +15,8 @@ type Engine struct {
 	Name string
 	// Writer is how it cuts rows into files.
 	Writer plane.Writer
+	// Reader is how it fetches a Parquet file.
+	Reader plane.Reader
 	// Streams says that its writer is a job that is always running, and not a statement for each commit.
 	Streams bool
 
@@ -24,6 +26,8 @@ type Engine struct {
 	splits splitRule
 	// deleteThreads, unless zero, is how many delete files a worker fetches at once.
 	deleteThreads int
+	// cachesDeletes says that its executors keep delete files from one statement to the next.
+	cachesDeletes bool
 	// spark is nil in an engine that does not shuffle.
 	spark *SparkPlan
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/wabench/wabench/internal/plane"
@@ -23,9 +24,12 @@ type SparkPlan struct {
 	JoinWrites bool
 	// Regroups is what a further shuffle brings together by partition or by file, before it is written.
 	Regroups Rows
-	// RegroupBytes, unless zero, is the size at which adaptive execution cuts a partition of that shuffle
-	// into several tasks.
+	// RegroupBytes, unless zero, is the size at which a partition of that shuffle is cut into several tasks.
 	RegroupBytes int64
+	// Samples says that this shuffle is by range, for whose bounds the last join is first read once more.
+	Samples bool
+	// LooksUp says that the batch's keys are sent to an index, and what that finds is sent back to the join.
+	LooksUp bool
 	// SpreadsDeletes says that the deletes of one partition are written by many tasks.
 	SpreadsDeletes bool
 	// RollsByRows says that the connector can only roll files by spark.sql.files.maxRecordsPerFile.
@@ -187,6 +191,14 @@ func (p *SparkPlan) shuffle(statement Statement, task *ledger.Task, workers int)
 	}
 	for _, j := range p.Joins {
 		add(p.exchangeOf(j, task.Join))
+	}
+	if p.LooksUp {
+		keys := float64(cmp.Or(task.Join.Comparisons, task.Join.SourceRows) + task.Join.SourceRows)
+		add(exchange{keys * (p.Sizes.KeyBytes + counterBytes), keys})
+	}
+	if p.Samples {
+		x := p.exchangeOf(p.Joins[len(p.Joins)-1], task.Join)
+		add(exchange{x.bytes / 2, x.keys}) // a shuffled byte stands for its writing and its reading
 	}
 	regrouped := [...]int64{SourceRows: task.Join.SourceRows, WrittenRows: task.DataRows}[p.Regroups]
 	add(exchange{bytes: float64(regrouped) * p.Sizes.RowBytes})

@@ -9,14 +9,17 @@ import (
 var connectorHabits = map[Connector]struct {
 	splits        splitRule
 	deleteThreads int
+	cachesDeletes bool
 	upload        upload
+	reader        plane.Reader
 }{
 	// TableScanUtil.adjustSplitSize, SystemConfigs.DELETE_WORKER_THREAD_POOL_SIZE and S3FileIOProperties.
-	Iceberg:      {splitRule{16 << 20, 128 << 20, true}, 4, upload{48 << 20, 32 << 20}},
-	Delta:        {filePartitions, 0, s3a},
-	DeltaVectors: {filePartitions, 0, s3a},
-	Hudi:         {filePartitions, 0, s3a},
-	Paimon:       {upload: s3a},
+	Iceberg:      {splits: splitRule{16 << 20, 128 << 20, true}, deleteThreads: 4, cachesDeletes: true, upload: upload{48 << 20, 32 << 20}},
+	Delta:        {splits: filePartitions, upload: s3a, reader: sparkParquet},
+	DeltaVectors: {splits: filePartitions, upload: s3a, reader: sparkParquet},
+	Hudi:         {splits: filePartitions, upload: s3a, reader: sparkParquet},
+	HudiListing:  {splits: filePartitions, upload: s3a, reader: sparkParquet},
+	Paimon:       {upload: s3a, reader: plane.Reader{SkipsPages: true, Vectored: true}},
 }
 
 var (
@@ -24,13 +27,15 @@ var (
 	filePartitions = splitRule{4 << 20, 128 << 20, true}
 	// s3a is Hadoop's fs.s3a.multipart.size.
 	s3a = upload{64 << 20, 64 << 20}
+	// sparkParquet is Spark's own reader, which asks parquet-java for filtered row groups.
+	sparkParquet = plane.Reader{SkipsPages: true}
 )
 
 // onJVM is an engine that writes with parquet-java, and whose tables Spark reads and maintains.
 func onJVM(name string, env scenarios.Environment, connector Connector) *Engine {
 	habits := connectorHabits[connector]
 	e := newEngine(name, env, connector, plane.Writer{Rolling: plane.Rolling{Buffered: true}}, habits.upload)
-	e.splits, e.deleteThreads = habits.splits, habits.deleteThreads
+	e.splits, e.deleteThreads, e.cachesDeletes, e.Reader = habits.splits, habits.deleteThreads, habits.cachesDeletes, habits.reader
 	return e
 }
 
@@ -44,7 +49,7 @@ func Spark(env scenarios.Environment, connector Connector, plan SparkPlan) *Engi
 	if plan.JoinWrites {
 		e.Writer.Shuffle, e.Writer.Gathers = plan.writingTasks(env.Writers), plan.Regroups != NoRows
 	}
-	if plan.Regroups != NoRows && plan.Adaptive && plan.RegroupBytes > 0 {
+	if plan.Regroups != NoRows && plan.RegroupBytes > 0 {
 		e.Writer.TaskBytes = int64(float64(plan.RegroupBytes) * plan.RowBytes / plan.Sizes.RowBytes)
 	}
 	if plan.SpreadsDeletes {

@@ -64,8 +64,9 @@ type Encoding struct {
 	// The table's merge rule has been applied already to all stored rows with RowsAreMerged, and
 	// with MergedAboveL0 to those above level 0.
 	RowsAreMerged, MergedAboveL0 bool
-	// NoStatistics says that the metadata has no bounds to prune files by.
-	NoStatistics bool
+	// NoStatistics says that the metadata has no bounds to prune files by, and UnstoredStatistics that
+	// they are in a part of it which the lab counts without writing it.
+	NoStatistics, UnstoredStatistics bool
 
 	// Bucket returns the bucket of key i. Nil is [Bucketer.Bucket].
 	Bucket func(keys *rows.Column, i, buckets int) int

@@ -16,13 +16,20 @@ func Recorded(f *formats.File, column int) formats.ColumnStats { return f.Column
 // Plan lists the splits that a query has to read, pruned by partition, bucket and the statistics
 // of files.
 func (e *Encoding) Plan(schema rows.Schema, strategy formats.Strategy, snap formats.Snapshot, q rows.Query, bounds Bounds) []formats.Split {
-	matches := func(f *formats.File) bool { return e.NoStatistics || MayMatch(f, q.Where, bounds) }
+	byKey := q.Where != nil && q.Where.Column == rows.KeyColumn
+	// A file with row logs is pruned with them or not at all. They hold no keys but its own, except in a bucket.
+	prunesFiles := e.Log == nil
+	matches := func(f *formats.File) bool {
+		if !prunesFiles && byKey && f.Kind == formats.Log {
+			return formats.BucketsOf(strategy) > 0
+		}
+		return e.NoStatistics || MayMatch(f, q.Where, bounds)
+	}
 	shards := snap.Shards()
 	if q.Lookup {
 		shards = e.lookupShards(schema, strategy, shards, q)
 	}
-	byKey := q.Where != nil && q.Where.Column == rows.KeyColumn
-	if byKey {
+	if byKey && prunesFiles {
 		snap = keyPruned{snap, matches}
 	}
 	var byShard [][]formats.Split
@@ -32,7 +39,7 @@ func (e *Encoding) Plan(schema rows.Schema, strategy formats.Strategy, snap form
 		}
 	}
 	plan := slices.Concat(byShard...)
-	for i := 0; q.Where != nil && i < len(plan); i++ {
+	for i := 0; q.Where != nil && prunesFiles && i < len(plan); i++ {
 		if CanFilterEarly(plan[i], q.Where) {
 			plan[i].Runs = pruneRuns(plan[i].Runs, matches)
 		}

@@ -20,6 +20,7 @@ type Config struct {
 	Schema   rows.Schema
 	Encoding Encoding
 	Writer   Writer
+	Reader   Reader
 	Store    *store.Store
 	// Location is the URI that the table's files know each other by, and Seed gives their names.
 	Location string

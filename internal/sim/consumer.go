@@ -38,6 +38,7 @@ func (c *consumer) endRound(position int, followed bool) {
 // published adds a commit to what the incremental reads have to read, if it holds changes.
 func (r *reader) published(c layout.Commit) {
 	t := r.t
+	r.noteSnapshot()
 	hasChanges := !c.IsCompaction()
 	if t.Parts.LogsInCompactions {
 		hasChanges = slices.ContainsFunc(c.Add, func(f *formats.File) bool { return f.Kind == formats.Changelog })
@@ -78,7 +79,7 @@ func (r *reader) lostHistory(commits []int64) bool {
 func (r *reader) follow(task *ledger.Task, read *read, q rows.Query) error {
 	plansOlder, err := r.t.files.follow(task, read, q)
 	if plansOlder || read.plansOlder {
-		r.t.Plan(task)
+		r.t.Layout.ChargePlanning(task, layout.Partitions{})
 	} else {
 		r.t.Layout.ChargeOpening(task)
 	}

@@ -1,10 +1,5 @@
 package sim
 
-import (
-	"github.com/wabench/wabench/internal/storage/ledger"
-	"github.com/wabench/wabench/internal/table/layout"
-)
-
 // probes remembers the estimates that look for a read's worst moment between its rounds.
 type probes struct {
 	// probed says that there has been one since the last batch.
@@ -25,12 +20,9 @@ func (r *reader) probe() error {
 			continue // its cost follows the commits that it reads, not the table's state
 		}
 		for _, q := range read.latest {
-			var task ledger.Task
-			r.t.Layout.ChargePlanning(&task, layout.PartitionsOf(r.t.spec.Schema, q))
-			if err := r.estimate(&task, q); err != nil {
+			if _, err := r.estimateWith(r.firstCache(), read, q); err != nil {
 				return err
 			}
-			r.execute(read, &task)
 		}
 	}
 	return nil

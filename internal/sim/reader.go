@@ -22,6 +22,7 @@ type reader struct {
 	reads []*read
 	// position is the place in the change log that the current snapshot shows.
 	position int
+	session  readSession
 	probes
 }
 
@@ -43,7 +44,7 @@ type readCost struct {
 	queries float64
 	work    ledger.Work
 	// cleanBytes is what the returned values take in a clean file.
-	cleanBytes, estimatedMillis, cpuMillis float64
+	cleanBytes, estimatedMillis, cpuMillis, fixedMillis float64
 }
 
 func (c *readCost) add(o readCost) {
@@ -52,6 +53,15 @@ func (c *readCost) add(o readCost) {
 	c.cleanBytes += o.cleanBytes
 	c.estimatedMillis += o.estimatedMillis
 	c.cpuMillis += o.cpuMillis
+	c.fixedMillis += o.fixedMillis
+}
+
+// toward is the mean of a query and the same one under another cache, which has so much of the weight.
+func (c readCost) toward(o readCost, share float64) readCost {
+	mean := func(a, b float64) float64 { return a + float64(share*(b-a)) }
+	c.work, c.estimatedMillis = c.work.Toward(o.work, share), mean(c.estimatedMillis, o.estimatedMillis)
+	c.cpuMillis, c.fixedMillis = mean(c.cpuMillis, o.cpuMillis), mean(c.fixedMillis, o.fixedMillis)
+	return c
 }
 
 // figures gives the metrics of some queries, by what follows the read's name.
@@ -62,7 +72,7 @@ func (c readCost) figures() map[string]float64 {
 		"_files":    series.Ratio(float64(c.work.Opens), c.queries),
 		"_requests": series.Ratio(float64(c.work.Gets+c.work.Lists), c.queries),
 		"_cpu_ms":   series.Ratio(c.cpuMillis, c.queries),
-		"_fixed_ms": series.Ratio(millis(c.work.Overhead), c.queries),
+		"_fixed_ms": series.Ratio(c.fixedMillis, c.queries),
 		"_est_ms":   series.Ratio(c.estimatedMillis, c.queries),
 	}
 }
@@ -71,6 +81,7 @@ func newReader(t *Table) reader {
 	r := reader{t: t}
 	for i := range t.spec.Scenario.Reads {
 		r.reads = append(r.reads, &read{Read: &t.spec.Scenario.Reads[i], index: i})
+		r.session.perSecond += t.spec.Scenario.Reads[i].PerSecond
 	}
 	return r
 }
@@ -112,7 +123,12 @@ func (r *reader) runOne(read *read, queries feed.Queries) (cost readCost, err er
 		defer read.endRound(r.position, follows)
 	}
 	for i, q := range queries.List {
-		var task ledger.Task
+		task := ledger.Task{Cache: r.firstCache()}
+		if t.Trace != nil {
+			// An engine has one session for all, and times a query that it has just run.
+			t.session = planned{t.Current().Number, t.scheduler.Now()}
+			task.Cache = t.Parts.Engine.Cache(t.session.snapshot, 0)
+		}
 		var returned float64
 		if follows {
 			err = r.follow(&task, read, q)
@@ -126,25 +142,46 @@ func (r *reader) runOne(read *read, queries feed.Queries) (cost readCost, err er
 		if isIncremental {
 			returned = changed
 		}
-		took := r.execute(read, &task)
-		work := task.Total()
-		cost.add(readCost{1, work, returned * t.spec.Sizes.Of(q.Columns), took, 1000 * t.Parts.Engine.CPUSeconds(work)})
+		one := r.execute(read, &task)
+		one.cleanBytes = returned * t.spec.Sizes.Of(q.Columns)
 		if read.Kind == "scan" {
-			if err := t.trace(runtrace.Step{Kind: runtrace.Scan, Work: work, Read: read.Name, Columns: q.Columns}); err != nil {
+			if err := t.trace(runtrace.Step{Kind: runtrace.Scan, Work: one.work, Read: read.Name, Columns: q.Columns}); err != nil {
 				return cost, err
 			}
 		}
+		all, err := r.standsFor(one, read, q)
+		if err != nil {
+			return cost, err
+		}
+		cost.add(all)
 	}
 	return cost, nil
 }
 
-// execute has the engine run a query of a read, gives the milliseconds that it takes, and notes the worst.
-func (r *reader) execute(read *read, task *ledger.Task) float64 {
+// standsFor mixes the first query after a commit with the later ones, which find more in the cache.
+func (r *reader) standsFor(first readCost, read *read, q rows.Query) (readCost, error) {
+	if r.firstShare() == 1 || r.t.Trace != nil || r.t.spec.IsIncremental(read.index) || r.t.spec.Scenario.Environment.Cold {
+		return first, nil
+	}
+	later, err := r.estimateWith(r.laterCache(), read, q)
+	return first.toward(later, 1-r.firstShare()), err
+}
+
+// execute has the engine run a query of a read, and notes the worst.
+func (r *reader) execute(read *read, task *ledger.Task) readCost {
 	e := r.t.Parts.Engine
 	e.Execute(engine.Query, task, e.Workers(engine.Readers))
-	took := millis(e.Duration(task, e.Workers(engine.Readers)))
+	took, work := millis(e.Duration(task, e.Workers(engine.Readers))), task.Total()
 	read.worstMillis = max(read.worstMillis, took)
-	return took
+	return readCost{queries: 1, work: work, estimatedMillis: took, cpuMillis: 1000 * e.CPUSeconds(work), fixedMillis: 1000 * e.CPUSeconds(work.Fixed())}
+}
+
+// estimateWith plans and prices a query, without running it.
+func (r *reader) estimateWith(cache ledger.Cache, read *read, q rows.Query) (readCost, error) {
+	task := ledger.Task{Cache: cache}
+	r.t.Layout.ChargePlanning(&task, layout.PartitionsOf(r.t.spec.Schema, q))
+	err := r.estimate(&task, q)
+	return r.execute(read, &task), err
 }
 
 // estimate charges a task for the files that a query would read, without running it.

@@ -36,14 +36,16 @@ type Table struct {
 	account   account
 	gauges    gauges
 	reader    reader
-	wall      time.Duration
+	// session is the last statement of the writer or of its maintenance.
+	session planned
+	wall    time.Duration
 }
 
 // newTable returns one without files, and what they are to be started with.
 func newTable(spec *feed.Spec, system System, s *store.Store) (*Table, plane.Config) {
 	t := &Table{System: system, Store: s, spec: spec, account: account{phases: make([]flows, len(spec.Scenario.Phases))}}
 	return t, plane.Config{
-		Schema: spec.Schema, Encoding: system.Parts.Encoding, Writer: system.Parts.Engine.Writer,
+		Schema: spec.Schema, Encoding: system.Parts.Encoding, Writer: system.Parts.Engine.Writer, Reader: system.Parts.Engine.Reader,
 		Store: s, Location: system.Location, Seed: spec.Scenario.Seed,
 		Stamps: &timeline.Stamps{Now: func() time.Duration { return t.scheduler.Now() }},
 	}
@@ -97,6 +99,7 @@ func (t *Table) load(first feed.Batch, queries []feed.Queries) error {
 	t.account.load = task.Total()
 	observer{t}.Revealed(first)
 	t.reader.start(queries)
+	t.reader.noteSnapshot()
 	t.gauges.sample()
 	return t.trace(runtrace.Step{Kind: runtrace.Load, Changes: first.Rows, After: first.After, Loaded: edit.Add})
 }
@@ -105,15 +108,24 @@ func (t *Table) load(first feed.Batch, queries []feed.Queries) error {
 func (t *Table) Current() *layout.Snapshot { return t.Layout.Current() }
 
 // Plan implements [scheduler.Table].
-func (t *Table) Plan(task *ledger.Task) { t.Layout.ChargePlanning(task, layout.Partitions{}) }
+func (t *Table) Plan(task *ledger.Task) {
+	t.resume(task)
+	t.Layout.ChargePlanning(task, layout.Partitions{})
+}
+
+// Book implements [scheduler.Table].
+func (t *Table) Book(task *ledger.Task, phase int) { t.account.charge(phase, compaction, task) }
 
 // Ingest implements [scheduler.Table].
 func (t *Table) Ingest(task *ledger.Task, b feed.Batch) (formats.Edit, error) {
-	edit, err := t.Parts.Strategy.Ingest(t.files.Plane(t.ctx, task, false), t.Current(), b.Changes)
-	if err == nil && task.Total().Opens > 0 {
-		t.Plan(task) // a writer that reads has to plan
-	}
 	e := t.Parts.Engine
+	if !e.Streams {
+		t.resume(task)
+	}
+	edit, err := t.Parts.Strategy.Ingest(t.files.Plane(t.ctx, task, false), t.Current(), b.Changes)
+	if err == nil && (!e.Streams || task.Total().Opens > 0) {
+		t.Layout.ChargePlanning(task, layout.Partitions{}) // a MERGE has to plan, and so has any writer that reads
+	}
 	e.Execute(engine.Merge, task, e.Workers(engine.Writers))
 	return edit, err
 }
@@ -165,6 +177,9 @@ func (t *Table) Expire(task *ledger.Task, now, retain time.Duration, pinned int6
 		return err
 	}
 	t.account.charge(phase, expiry, task)
+	if task.Written[ledger.Metadata] > 0 {
+		t.session.snapshot = min(t.session.snapshot, t.Current().Number-1) // the same rows, but a new version
+	}
 	return t.trace(runtrace.Step{Kind: runtrace.Expire, Retain: retain})
 }
 

@@ -74,7 +74,7 @@ func deltaFollows(vectors bool) map[string]string {
 		"delta.enableDeletionVectors": strconv.FormatBool(vectors), "delta.appendOnly": "false",
 		"delta.checkpointPolicy": "classic", "delta.checkpoint.writeStatsAsJson": "true",
 		"delta.columnMapping.mode": "none", "delta.enableRowTracking": "false", "delta.isolationLevel": "Serializable",
-		"delta.autoOptimize.optimizeWrite": "false", "delta.randomizeFilePrefixes": "false",
+		"delta.randomizeFilePrefixes": "false",
 	}
 }
 
@@ -188,6 +188,7 @@ var deltaRSFormat = component{
 }
 
 var deltaRSMerge = component{
+	follows: map[string]string{deltaOptimizeWrite: "false"},
 	options: []Option{
 		{Name: "delta.targetFileSize", Default: "100 MB", kind: size(1), cutsFiles: true, inherit: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
 		{Name: "target_size", Default: "the table's", kind: size(1), cutsFiles: true, Doc: "Target size of optimize.compact",

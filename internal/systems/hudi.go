@@ -3,7 +3,6 @@ package systems
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"time"
 
@@ -28,6 +27,7 @@ const (
 	hudiMetadata  = "hoodie.metadata.enable"
 	hudiQuery     = "hoodie.datasource.query.type"
 	hudiInline    = "hoodie.compact.inline"
+	hudiAsync     = "hoodie.datasource.compaction.async.enable"
 	hudiEvery     = "hoodie.compact.inline.max.delta.commits"
 )
 
@@ -48,6 +48,7 @@ func hudiTable(mergeOnRead bool) component {
 			{Name: "hoodie.parquet.block.size", Default: "120 MB", kind: size(1 << 10), Doc: "Size of a row group"},
 			{Name: hudiIndex, Default: "simple", Doc: "How an upsert finds its file groups: simple, bloom, bucket or record_level_index",
 				kind: choice("simple", "bloom", "bucket", "record_level_index", "global_record_level_index", "record_index"), unmodelled: []string{"global_simple", "global_bloom", "inmemory", "flink_state"}},
+			{Name: hudiMetadata, Default: "true", kind: flag, Doc: "Keep a metadata table, which lists the files and their statistics"},
 			{Name: "hoodie.parquet.bloom.filter.enabled", Default: "true", kind: flag, Doc: "Each base file's footer has a filter of its keys, whatever the index"},
 			{Name: "hoodie.index.bloom.num_entries", Default: "60000", kind: countUpTo(1, 10_000_000), Doc: "Keys in one block of that filter"},
 			{Name: "hoodie.index.bloom.fpp", Default: "0.000000001", kind: errorRate, Doc: "Its chance of admitting another key"},
@@ -60,7 +61,9 @@ func hudiTable(mergeOnRead bool) component {
 			{Name: "hoodie.keep.max.commits", Default: "30", kind: count(2), Doc: "Commits at which it starts"},
 		},
 		follows: map[string]string{
-			hudiMetadata: "false", "hoodie.clean.policy": "KEEP_LATEST_COMMITS", "hoodie.populate.meta.fields": "true",
+			"hoodie.metadata.index.column.stats.enable": "true", "hoodie.metadata.index.bloom.filter.enable": "false",
+			"hoodie.metadata.compact.max.delta.commits": "10", "hoodie.enable.data.skipping": "true",
+			"hoodie.clean.policy": "KEEP_LATEST_COMMITS", "hoodie.populate.meta.fields": "true",
 			"hoodie.logfile.data.block.format": "avro", "hoodie.clustering.inline": "false", "hoodie.datasource.write.operation": "upsert",
 		},
 		upstream: []string{"hoodie.*", "primarykey", "precombinefield", "orderingfields", "type"},
@@ -89,7 +92,8 @@ func buildHudi(s *settings, p *Parts, mergeOnRead bool) {
 	index := get[string](s, hudiIndex)
 	options := hudi.Options{
 		MergeOnRead: mergeOnRead, MinCommits: get[int](s, "hoodie.keep.min.commits"), MaxCommits: get[int](s, "hoodie.keep.max.commits"),
-		RecordIndex: hudiIndexes[index] == formats.Known && index != "bucket", KeyBytes: max(keyEntropyBytes[s.Table.Keys], s.TraceKeyBytes, 1),
+		MetadataTable: get[bool](s, hudiMetadata),
+		RecordIndex:   hudiIndexes[index] == formats.Known && index != "bucket", KeyBytes: max(keyEntropyBytes[s.Table.Keys], s.TraceKeyBytes, 1),
 	}
 	// The table records its file size, so that inspect judges it by the same one.
 	if sizeBytes, known := s.values[hudiFileSize]; known {
@@ -97,6 +101,9 @@ func buildHudi(s *settings, p *Parts, mergeOnRead bool) {
 	}
 	if options.MaxCommits <= options.MinCommits {
 		s.fail("hoodie.keep.max.commits", "must be more than hoodie.keep.min.commits, which is %d", options.MinCommits)
+	}
+	if options.RecordIndex && !options.MetadataTable {
+		s.fail(hudiMetadata, "must be true, since the record index is part of the metadata table")
 	}
 	if get[bool](s, hudiCleans) {
 		options.CommitsRetained = get[int](s, hudiRetained)
@@ -117,15 +124,13 @@ func buildHudi(s *settings, p *Parts, mergeOnRead bool) {
 		}
 	}
 	p.NewLayout = func(c layout.Config) layout.Layout { return hudi.New(c, options) }
-	p.Open, p.Encoding = hudi.Open, hudi.Encoding(s.Schema, parquetfile.Options{Codec: codec(s, hudiCodec), RowGroupBytes: get[int64](s, "hoodie.parquet.block.size")}, bloom)
+	parquet := parquetfile.Options{Codec: codec(s, hudiCodec), RowGroupBytes: get[int64](s, "hoodie.parquet.block.size")}
+	p.Open, p.Encoding = hudi.Open, hudi.Encoding(s.Schema, parquet, bloom, options.MetadataTable)
 	p.ExpiresItself, s.usualCompaction = true, engine.InWriter
 	// The cleaner counts commits, so this is only what that comes to.
 	p.Retain = new(scenarios.Never)
 	if options.CommitsRetained > 0 {
 		p.Retain = new(time.Duration(min(float64(options.CommitsRetained)*float64(s.CommitEvery), float64(forever))))
-	}
-	if !slices.Contains(s.restated, hudiMetadata) {
-		p.Notes = append(p.Notes, hudiMetadata+" = false is the lab's choice; by default Hudi also writes a metadata table, and prunes files by its statistics")
 	}
 	if options.RecordIndex {
 		p.Unvalidated = "the record index is only an estimate"
@@ -143,7 +148,9 @@ func hudiUpsert(mergeOnRead bool) component {
 	if mergeOnRead {
 		options = append(options,
 			Option{Name: "hoodie.merge.small.file.group.candidates.limit", Default: "1", kind: count(0), Doc: "Small files that a commit fills in a partition"},
-			Option{Name: hudiInline, Default: "true", kind: flag, Doc: "The writer compacts, as Spark's does"},
+			Option{Name: hudiAsync, Default: "true", kind: flag, Doc: "Where the writer does not compact, the compactors do so beside it"},
+			Option{Name: hudiInline, Default: "true, unless that is set", kind: flag, Doc: "The writer compacts, as Spark's does",
+				derive: func(s *settings) string { return strconv.FormatBool(!s.isChosen(hudiAsync)) }},
 			Option{Name: hudiEvery, Default: "5", kind: count(1), Doc: "Commits from one compaction to the next"},
 			Option{Name: hudiQuery, Default: "snapshot", kind: choice("snapshot", "read_optimized"), setIn: "each query", Doc: "read_optimized skips the logs, and is stale"})
 	}
@@ -160,17 +167,25 @@ func hudiUpsert(mergeOnRead bool) component {
 			return
 		}
 		strategy.SmallCandidates = get[int](s, "hoodie.merge.small.file.group.candidates.limit")
-		if get[bool](s, hudiInline) {
-			inline := engine.AfterCommits(groups.Compactor{}, get[int](s, hudiEvery), engine.InlineAfterCommit)
-			if s.Table.Rows > 0 || s.Table.Load != "" {
-				inline.EarlierCommits = 1 // the load is a delta commit too
-			}
-			p.compactBy(inline)
-		}
+		compactHudi(s, p)
 		if get[string](s, hudiQuery) == "read_optimized" {
 			p.FreshStrategy, strategy.ReadOptimized, p.Unvalidated = strategy, true, "read-optimized queries are not replayed"
 			p.Notes = append(p.Notes, "reads skip the logs, and freshness counts how stale that leaves them")
 		}
 		p.Strategy = strategy
 	}}
+}
+
+func compactHudi(s *settings, p *Parts) {
+	compaction := engine.Beside(groups.Compactor{}, 0)
+	switch every := get[int](s, hudiEvery); {
+	case get[bool](s, hudiInline):
+		compaction = engine.AfterCommits(groups.Compactor{}, every, engine.InlineAfterCommit)
+	case get[bool](s, hudiAsync):
+		compaction, p.Unvalidated = engine.Beside(groups.Compactor{}, every), "asynchronous compaction is not replayed"
+	}
+	if s.Table.Rows > 0 || s.Table.Load != "" {
+		compaction.EarlierCommits = 1 // the load is a delta commit too
+	}
+	p.compactBy(compaction)
 }

@@ -27,18 +27,27 @@ func hudiTooling(mergeOnRead bool) tooling {
 }
 
 func hudiScript(s *settings, d Deployment, mergeOnRead bool) Script {
-	const comment = "Spark SQL, with Hudi's extension and catalog.\nThe writer compacts and cleans by itself, so there is nothing to schedule."
 	m, source, condition := hudiMerge(s.Schema, d.Deletes), changesView, joinOn(s.Schema.Fields[rows.KeyColumn].Name)
 	// Hudi's MERGE cannot read the old row of a merge-on-read table, and without an update it adds duplicates.
 	if s.Schema.Merge != nil && m.sequence() == 0 {
 		source, m.schema.Merge = m.combinedSource(d.sqlName(), condition), nil
 	}
 	commit := m.sql(d.sqlName(), source, condition)
-	return Script{"spark", "sql", []Step{
-		{Purpose: "create", Comment: comment, Statements: sparkCreate(d, s.Schema, "hudi", hudiProperties(s, mergeOnRead))},
+	steps := []Step{
+		{Purpose: "create", Comment: "Spark SQL, with Hudi's extension and catalog.", Statements: sparkCreate(d, s.Schema, "hudi", hudiProperties(s, mergeOnRead))},
 		{Purpose: "commit", Comment: "Each commit. " + describeBatch(d), Statements: []string{commit}},
-	}}
+	}
+	if !mergeOnRead || !compactsAsync(s) {
+		steps[0].Comment += "\nThe writer does its own maintenance, so there is nothing to schedule."
+		return Script{"spark", "sql", steps}
+	}
+	return Script{"spark", "sql", append(steps, Step{
+		Purpose: "compact", Comment: "Over and over, in a job beside the writer, which plans the compactions. Give both the same hoodie.write.lock.provider.",
+		Statements: []string{"CALL run_compaction(op => 'run', table => " + sparkString(d.Database+"."+d.Table) + ")"},
+	})}
 }
+
+func compactsAsync(s *settings) bool { return get[bool](s, hudiAsync) && !get[bool](s, hudiInline) }
 
 // hudiMerge sets all columns, since Hudi takes an update of fewer for a partial one. It joins on the key alone.
 func hudiMerge(schema rows.Schema, deletes bool) merge {
@@ -65,6 +74,9 @@ func hudiProperties(s *settings, mergeOnRead bool) map[string]string {
 	properties["type"], properties["primaryKey"] = "cow", s.Schema.Fields[rows.KeyColumn].Name
 	if mergeOnRead {
 		properties["type"] = "mor"
+		if compactsAsync(s) {
+			properties["hoodie.compact.schedule.inline"] = "true" // a MERGE starts no thread that would outlive it
+		}
 	}
 	if s.Table.Sequence != "" {
 		properties["orderingFields"] = s.Table.Sequence
@@ -75,8 +87,6 @@ func hudiProperties(s *settings, mergeOnRead bool) map[string]string {
 	}
 	if option, inMetadata := hudiRecordIndexes[index]; inMetadata {
 		properties[option] = "true"
-	} else if slices.Contains(s.restated, hudiMetadata) {
-		properties[hudiMetadata] = "false"
 	}
 	return properties
 }
@@ -86,7 +96,6 @@ func replayHudi(p *Parts, site Site, mergeOnRead bool) Replay {
 	t := sparkTable{p.settings, d.sqlName()}
 	r := t.replay("")
 	properties := hudiProperties(p.settings, mergeOnRead)
-	properties[hudiMetadata] = "false" // which the lab does not model
 	// The timeline server would listen on every address. It only spares the executors some listings.
 	r.Create = slices.Concat(r.Create, sql("SET hoodie.embed.timeline.server = false"), sql(sparkCreate(d, t.Schema, "hudi", properties)...))
 	load := r.Load

@@ -137,8 +137,12 @@ var (
 
 	equalityDeletes = icebergWriter{
 		version: 2, mode: "merge-on-read", upsert: true, deleteFileThreshold: 5,
+		options: []Option{
+			{Name: icebergDistribution, Default: "none", kind: choice("none", "hash"), unmodelled: []string{"range"},
+				Doc: "none deals rows to Flink's writers by key, and hash gives a partition to one"},
+		},
 		strategy: func(s *settings, target int64) formats.Strategy {
-			return mor.Equality{TargetFileBytes: target, Writers: s.Environment.Writers, ReadsFirst: s.Schema.Merge != nil}
+			return mor.Equality{TargetFileBytes: target, Writers: upsertWriters(s), ReadsFirst: s.Schema.Merge != nil}
 		},
 	}.component()
 
@@ -149,6 +153,14 @@ var (
 		},
 	}.component()
 )
+
+// upsertWriters is how many of Flink's writers get rows of one partition.
+func upsertWriters(s *settings) int {
+	if s.Schema.Partitioned && get[string](s, icebergDistribution) == "hash" {
+		return 1
+	}
+	return s.Environment.Writers
+}
 
 // icebergWriter is one way of writing to an Iceberg table. All are compacted by bin-packing.
 type icebergWriter struct {

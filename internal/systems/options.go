@@ -54,8 +54,6 @@ type settings struct {
 	values map[string]any
 	// chosen lists the options that were given, and the inherited ones that are not at their default.
 	chosen []Option
-	// restated lists the options that the lab models at one value only, and that were given that value.
-	restated []string
 	errs     []OptionError
 	// usualCompaction is how the format runs a compactor that it knows nothing about.
 	usualCompaction func(formats.Compactor) engine.Compaction
@@ -191,9 +189,7 @@ func (s System) accept(written, value string, set *settings, parts *Parts) {
 			if !spells(name, known) {
 				continue
 			}
-			if strings.EqualFold(value, followed) {
-				set.restated = append(set.restated, known)
-			} else {
+			if !strings.EqualFold(value, followed) {
 				unmodelled("%s does not model %s = %s; it follows %s", s.Name, known, value, followed)
 			}
 			return

@@ -86,7 +86,7 @@ func replayIcebergUpserts(system System, p *Parts, site Site) Replay {
 	t := sparkTable{p.settings, quoted(".", site.Database+".db", site.Table)}
 	r.Create = append(r.Create, sql("ALTER TABLE "+t.name+" SET IDENTIFIER FIELDS "+quoted(", ", primaryKey(t.Schema)...))...)
 	r.Commit = func(b Batch) []Statement {
-		return append(sql(t.changesView(b)), python("upsert(%q, %q, %d)", t.name, "changes", t.Environment.Writers)...)
+		return append(sql(t.changesView(b)), python("upsert(%q, %q, %d)", t.name, "changes", upsertWriters(t.settings))...)
 	}
 	return r
 }

@@ -184,11 +184,9 @@ func TestScriptsShortenARetentionOnlyOnRequestAndSaySo(t *testing.T) {
 func TestHudisMetadataTableIsSwitchedOffOnlyByTheUser(t *testing.T) {
 	s, _ := systems.Find(systems.All, "hudi-cow")
 	for _, given := range []map[string]string{nil, {"hoodie.metadata.enable": "false"}} {
-		parts := built(t, s, everyType(), given)
-		isOff := strings.Contains(scriptText(s, parts, deployment), "'hoodie.metadata.enable' = 'false'")
-		isNoted := strings.Contains(strings.Join(parts.Notes, " "), "metadata table")
-		if isOff != (given != nil) || isNoted == isOff {
-			t.Errorf("given %v, it is off: %v, and noted as the lab's choice: %v", given, isOff, isNoted)
+		isOff := strings.Contains(scriptText(s, built(t, s, everyType(), given), deployment), "'hoodie.metadata.enable' = 'false'")
+		if isOff != (given != nil) {
+			t.Errorf("given %v, it is off: %v", given, isOff)
 		}
 	}
 }

@@ -23,7 +23,8 @@ var write = flag.Bool("write", false, "derive the engines' costs from the record
 // systemsOf lists the systems that measure each connector.
 var systemsOf = map[engine.Connector][]string{
 	engine.Iceberg: {"iceberg-cow", "iceberg-mor", "iceberg-dv"}, engine.Delta: {"delta-cow"}, engine.DeltaVectors: {"delta-dv"},
-	engine.Hudi: {"hudi-cow", "hudi-mor"}, engine.Paimon: {"paimon"}, "delta-rs": {"delta-rs"}, "ducklake": {"ducklake"},
+	engine.Hudi: {"hudi-cow", "hudi-mor"}, engine.HudiListing: {"hudi-cow-listing", "hudi-mor-listing"},
+	engine.Paimon: {"paimon"}, "delta-rs": {"delta-rs"}, "ducklake": {"ducklake"},
 }
 
 var statementOf = map[runtrace.Kind]engine.Statement{
@@ -34,18 +35,25 @@ var statementOf = map[runtrace.Kind]engine.Statement{
 type step struct {
 	scenario, system string
 	connector        engine.Connector
-	kind             runtrace.Kind
+	statement        engine.Statement
 	work             ledger.Work
 	real             engines.Usage
-	// afterScan says that a scan came just before. It has left Delta's newest snapshot in memory, which
-	// in a session that only writes costs a statement most of its time.
-	afterScan bool
 }
 
-// warmSteps leaves out the first third of a system's steps, while the JVM compiles, and those in which the lab does nothing.
+// A MERGE into Delta runs at most 180 tasks in these scenarios, and a checkpoint adds 150 to them.
+const checkpointTasks = 200
+
+// warmSteps leaves out the first third of a system's steps, while the JVM compiles. It also leaves out Delta's
+// checkpoints, which the two sides write in different steps, since the real table has a version for its CREATE.
 func warmSteps(t *testing.T, scenario string) (steps []step) {
 	t.Helper()
-	v, err := validate.New(t.Context(), load(t, scenario), validate.Options{Strict: true})
+	s := load(t, scenario)
+	for _, system := range s.Systems {
+		if slices.Contains(deltas, system.Use) {
+			system.Options["delta.checkpointInterval"] = "1000"
+		}
+	}
+	v, err := validate.New(t.Context(), s, validate.Options{Strict: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,8 +74,12 @@ func warmSteps(t *testing.T, scenario string) (steps []step) {
 			for i := len(counted) / 3; i < len(counted); i++ {
 				work := counted[i].Lab
 				work.Overhead = 0
-				if counted[i].Kind != runtrace.Compact || work.Creates > 0 {
-					steps = append(steps, step{scenario, system, connector, counted[i].Kind, work, usages[i], counted[i-1].Kind == runtrace.Scan})
+				statement := statementOf[counted[i].Kind]
+				if statement == engine.Rewrite && work.Creates == 0 {
+					statement = engine.EmptyRewrite
+				}
+				if statement != engine.Merge || !slices.Contains(deltas, system) || usages[i].Tasks < checkpointTasks {
+					steps = append(steps, step{scenario, system, connector, statement, work, usages[i]})
 				}
 			}
 		}
@@ -85,6 +97,7 @@ var (
 	shuffle constant = func(c *engine.Costs) *float64 { return &c.Shuffle }
 	open    constant = func(c *engine.Costs) *float64 { return &c.Open }
 	create  constant = func(c *engine.Costs) *float64 { return &c.Create }
+	replay  constant = func(c *engine.Costs) *float64 { return &c.Replay }
 )
 
 // source says that some connectors share a constant, which is what some steps take beyond all their other costs.
@@ -92,7 +105,7 @@ type source struct {
 	constant   constant
 	connectors []engine.Connector
 	scenario   string
-	kind       runtrace.Kind
+	statement  engine.Statement
 	systems    []string
 }
 
@@ -102,42 +115,45 @@ var (
 	icebergs  = systemsOf[engine.Iceberg]
 	deltas    = of("delta-cow", "delta-dv")
 	bothDelta = of(engine.Delta, engine.DeltaVectors)
+	bothHudi  = of(engine.Hudi, engine.HudiListing)
 	native    = of[engine.Connector]("delta-rs", "ducklake")
 )
 
 // A connector shares a constant that its own steps cannot tell from another.
 var sources = []source{
-	{decode, of(engine.Iceberg, engine.Paimon), "large", runtrace.Scan, icebergs},
-	{decode, bothDelta, "large", runtrace.Scan, deltas},
-	{decode, of(engine.Hudi), "large", runtrace.Scan, of("hudi-cow")},
-	{decode, native[:1], "large", runtrace.Scan, of("delta-rs")},
-	{decode, native[1:], "large", runtrace.Scan, of("ducklake")},
+	{decode, of(engine.Iceberg, engine.Paimon), "large", engine.Query, icebergs},
+	{decode, bothDelta, "large", engine.Query, deltas},
+	{decode, bothHudi, "large", engine.Query, of("hudi-cow-listing")},
+	{decode, native[:1], "large", engine.Query, of("delta-rs")},
+	{decode, native[1:], "large", engine.Query, of("ducklake")},
 
-	{merge, of(engine.Iceberg, engine.Paimon), "large", runtrace.Scan, of("paimon")},
-	{merge, bothDelta, "large", runtrace.Commit, of("delta-dv")},
-	{merge, of(engine.Hudi), "large", runtrace.Scan, of("hudi-mor")},
-	{merge, native, "large", runtrace.Commit, of("ducklake")},
+	{merge, of(engine.Iceberg, engine.Paimon), "large", engine.Query, of("paimon")},
+	{merge, bothDelta, "large", engine.Merge, of("delta-dv")},
+	{merge, bothHudi, "large", engine.Query, of("hudi-mor-listing")},
+	{merge, native, "large", engine.Merge, of("ducklake")},
 
-	{sorting, append(of(engine.Iceberg), bothDelta...), "large", runtrace.Commit, of("iceberg-mor", "iceberg-dv")},
-	{sorting, of(engine.Hudi), "large", runtrace.Commit, of("hudi-mor")},
+	{sorting, append(of(engine.Iceberg), bothDelta...), "large", engine.Merge, of("iceberg-mor", "iceberg-dv")},
+	{sorting, bothHudi, "large", engine.Merge, of("hudi-mor-listing")},
 
-	{encode, append(of(engine.Iceberg, engine.Paimon), bothDelta...), "large", runtrace.Compact, icebergs},
-	{encode, of(engine.Hudi), "large", runtrace.Commit, of("hudi-cow")},
-	{encode, native[:1], "large", runtrace.Commit, of("delta-rs")},
-	{encode, native[1:], "large", runtrace.Compact, of("ducklake")},
+	{encode, append(of(engine.Iceberg, engine.Paimon), bothDelta...), "large", engine.Rewrite, icebergs},
+	{encode, bothHudi, "large", engine.Merge, of("hudi-cow-listing")},
+	{encode, native[:1], "large", engine.Merge, of("delta-rs")},
+	{encode, native[1:], "large", engine.Rewrite, of("ducklake")},
 
-	{shuffle, of(engine.Iceberg, engine.Hudi), "large", runtrace.Commit, of("iceberg-cow")},
-	{shuffle, bothDelta, "large", runtrace.Commit, of("delta-cow")},
+	{shuffle, append(of(engine.Iceberg), bothHudi...), "large", engine.Merge, of("iceberg-cow")},
+	{shuffle, bothDelta, "large", engine.Merge, of("delta-cow")},
 
-	{open, of(engine.Iceberg, engine.Paimon), "files", runtrace.Scan, of("iceberg-cow")},
-	{open, append(of(engine.Hudi), bothDelta...), "files", runtrace.Scan, of("delta-cow")},
-	{open, native[:1], "files", runtrace.Scan, of("delta-rs")},
-	{open, native[1:], "files", runtrace.Scan, of("ducklake")},
+	{open, of(engine.Iceberg, engine.Paimon), "files", engine.Query, of("iceberg-cow")},
+	{open, slices.Concat(bothHudi, bothDelta), "files", engine.Query, of("delta-cow")},
+	{open, native[:1], "files", engine.Query, of("delta-rs")},
+	{open, native[1:], "files", engine.Query, of("ducklake")},
 
-	{create, of(engine.Iceberg, engine.Paimon, engine.Hudi), "files", runtrace.Commit, of("iceberg-cow")},
-	{create, bothDelta, "files", runtrace.Commit, of("delta-cow")},
-	{create, native[:1], "files", runtrace.Commit, of("delta-rs")},
-	{create, native[1:], "files", runtrace.Commit, of("ducklake")},
+	{create, append(of(engine.Iceberg, engine.Paimon), bothHudi...), "files", engine.Merge, of("iceberg-cow")},
+	{create, bothDelta, "files", engine.Merge, of("delta-cow")},
+	{create, native[:1], "files", engine.Merge, of("delta-rs")},
+	{create, native[1:], "files", engine.Merge, of("ducklake")},
+
+	{replay, bothDelta, "tiny", engine.Merge, deltas},
 }
 
 type costs map[engine.Connector]*engine.Costs
@@ -153,7 +169,7 @@ func (c costs) settle(src source, steps []step) {
 	*src.constant(&unit) = 1
 	var seconds, amount float64
 	for _, s := range steps {
-		if s.scenario == src.scenario && s.kind == src.kind && slices.Contains(src.systems, s.system) {
+		if s.scenario == src.scenario && s.statement == src.statement && slices.Contains(src.systems, s.system) {
 			fixed := c.fixed(s, steps)
 			seconds += c.unexplained(s) - fixed.Driver - fixed.Tasks
 			amount += unit.CPUSeconds(&s.work)
@@ -166,17 +182,17 @@ func (c costs) settle(src source, steps []step) {
 }
 
 // fixed is the cost of a step's statement on the tiny table, shared between driver and tasks as it was
-// there. It comes from the tiny steps that are most like it.
+// there. It comes from the tiny steps that are most like it, and if it can from those that replay no log.
 func (c costs) fixed(like step, steps []step) engine.Fixed {
 	var alike []step
 	for _, isAlike := range []func(step) bool{
-		func(s step) bool { return s.connector == like.connector && s.afterScan == like.afterScan },
+		func(s step) bool { return s.connector == like.connector && s.work.ReplayTasks == 0 },
 		func(s step) bool { return s.connector == like.connector },
 		func(s step) bool {
-			return slices.Contains(bothDelta, s.connector) && slices.Contains(bothDelta, like.connector) && s.afterScan == like.afterScan
+			return slices.Contains(bothDelta, s.connector) && slices.Contains(bothDelta, like.connector)
 		},
 	} {
-		alike = slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.scenario != "tiny" || s.kind != like.kind || !isAlike(s) })
+		alike = slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.scenario != "tiny" || s.statement != like.statement || !isAlike(s) })
 		if len(alike) > 0 {
 			break
 		}
@@ -210,8 +226,8 @@ func derive(steps []step) costs {
 		}
 	}
 	for connector, own := range c {
-		for kind, statement := range statementOf {
-			if f := c.fixed(step{connector: connector, kind: kind}, steps); f.Driver > 0 {
+		for _, statement := range of(engine.Merge, engine.Rewrite, engine.EmptyRewrite, engine.Expiry, engine.Query) {
+			if f := c.fixed(step{connector: connector, statement: statement}, steps); f.Driver > 0 {
 				own.Fixed[statement] = engine.Fixed{Driver: twoDigits(f.Driver), Tasks: twoDigits(f.Tasks), Width: f.Width}
 			}
 		}
@@ -226,7 +242,7 @@ func twoDigits(x float64) float64 {
 
 const header = `# CPU seconds of one vCPU, which "make calibration" writes; docs/engines.md has the method.
 # Decode, Encode and Shuffle are for a million bytes, and Merge and Sort for a million keys.
-# Open and Create are for a file, and Fixed is for a statement.
+# Open and Create are for a file, Replay for a task that builds a snapshot, and Fixed for a statement.
 
 `
 
@@ -237,13 +253,13 @@ func TestDerive(t *testing.T) {
 	steps := slices.Concat(warmSteps(t, "tiny"), warmSteps(t, "large"), warmSteps(t, "files"))
 	c := derive(steps)
 	for _, own := range c {
-		for _, constant := range of(decode, encode, merge, sorting, shuffle, open, create) {
+		for _, constant := range of(decode, encode, merge, sorting, shuffle, open, create, replay) {
 			*constant(own) = twoDigits(*constant(own))
 		}
 	}
 	for _, s := range steps {
 		fixed, took := c.fixed(s, steps), s.real.CPUSeconds+s.real.DriverSeconds
-		t.Logf("%s %s %s: %.2f s for a real %.2f s, and %d shuffled bytes for %d", s.scenario, s.system, s.kind,
+		t.Logf("%s %s %s: %.2f s for a real %.2f s, and %d shuffled bytes for %d", s.scenario, s.system, s.statement,
 			took-c.unexplained(s)+fixed.Driver+fixed.Tasks, took, s.work.ShuffleBytes, s.real.ShuffleBytes)
 	}
 	data, err := toml.Marshal(c)

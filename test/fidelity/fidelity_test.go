@@ -18,10 +18,10 @@ import (
 )
 
 var (
-	// pinned scenarios have many commits and small files. Their joins have a task for each writer, and no broadcast.
-	pinned = []string{"uniform", "recent", "skewed", "partitioned", "row-groups", "options", "unseen"}
-	// stock scenarios run on Spark as it ships, and are timed.
-	stock = []string{"tiny", "large"}
+	// counted scenarios have many commits and small files.
+	counted = []string{"uniform", "recent", "skewed", "partitioned", "row-groups", "options", "distribution", "unseen"}
+	// timed scenarios are also compared in CPU time.
+	timed = []string{"tiny", "large", "unseen-large"}
 )
 
 // comparison is the lab of today beside the recorded engines, in one scenario.
@@ -100,7 +100,7 @@ func everySystem(string) bool { return true }
 func TestSlowLabAgainstRecordedEngines(t *testing.T) {
 	slow.Only(t)
 	scenarioOf := map[string]string{"iceberg-cow": "partitioned", "delta-cow": "recent", "delta-rs": "partitioned", "hudi-cow": "options"}
-	for _, name := range append(pinned, "tiny") {
+	for _, name := range append(counted, "tiny") {
 		t.Run(name, func(t *testing.T) {
 			compare(t, name, func(system string) bool { return scenarioOf[system] == "" || scenarioOf[system] == name }).check(t)
 		})

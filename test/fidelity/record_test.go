@@ -2,8 +2,6 @@ package fidelity
 
 import (
 	"flag"
-	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,25 +28,14 @@ type recording struct {
 	Metrics         map[string]float64 `json:"metrics"`
 }
 
-func load(t *testing.T, name string) *scenarios.Scenario {
+func load(t *testing.T, name string, sets ...string) *scenarios.Scenario {
 	t.Helper()
-	s, err := scenarios.Load(filepath.Join("testdata", name+".toml"))
+	s, err := scenarios.Load(filepath.Join("testdata", name+".toml"), sets...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, system := range s.Systems {
-		if slices.Contains(pinned, name) && slices.Contains(sessionSystems, system.Use) {
-			maps.Copy(system.Options, map[string]string{
-				"spark.sql.shuffle.partitions": fmt.Sprint(s.Environment.Writers),
-				"spark.sql.adaptive.enabled":   "false", "spark.sql.autoBroadcastJoinThreshold": "-1",
-			})
-		}
-	}
 	return s
 }
-
-// sessionSystems are those whose MERGE follows the settings of Spark's session.
-var sessionSystems = []string{"iceberg-cow", "iceberg-mor", "iceberg-dv", "delta-cow", "delta-dv"}
 
 // quick spares Spark what changes no count, and on few cores takes longer than the work: the optimizing
 // compiler, and Delta's many tasks for its log and for listing files.
@@ -62,7 +49,7 @@ func TestRecord(t *testing.T) {
 	if !*record {
 		t.Skip("`make fidelity` runs this")
 	}
-	for _, name := range slices.Concat(pinned, stock) {
+	for _, name := range slices.Concat(counted, timed) {
 		t.Run(name, func(t *testing.T) {
 			s, err := load(t, name), error(nil)
 			if *only != "" {
@@ -71,7 +58,7 @@ func TestRecord(t *testing.T) {
 				}
 			}
 			options := validate.Options{Strict: true, Say: func(text string) { t.Log(text) }}
-			if slices.Contains(pinned, name) {
+			if slices.Contains(counted, name) {
 				options.Conf = quick
 			}
 			if *keep != "" {

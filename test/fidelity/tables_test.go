@@ -24,13 +24,13 @@ func TestTables(t *testing.T) {
 	orders := [][]string{{"Scenario", "Pairs that are apart in write amp", "In the right order"}}
 	times := [][]string{{"Scenario", "System", "Figure", "Real", "Lab", "Error"}}
 	timeOrders := [][]string{{"Scenario", "Figure", "Pairs that are apart", "In the right order", "Really lower, but not in the lab"}}
-	for _, name := range slices.Concat(pinned, stock) {
+	for _, name := range slices.Concat(counted, timed) {
 		c := compare(t, name, everySystem)
 		c.check(t)
 		counts = append(counts, c.countRows()...)
 		ranking := accuracy.Rank(c.pairs, "write_amp", "write_amp")
 		orders = append(orders, []string{name, fmt.Sprint(ranking.Compared), fmt.Sprint(ranking.Compared - len(ranking.Swapped))})
-		if slices.Contains(stock, name) {
+		if slices.Contains(timed, name) {
 			times, timeOrders = append(times, c.effortRows()...), append(timeOrders, c.orderRows()...)
 		}
 	}

@@ -29,6 +29,10 @@ environment = { writers = 2 }
 		if system.Name != "fluss" {
 			source += fmt.Sprintf("[[systems]]\nuse = %q\n", system.Name)
 		}
+		// Its metadata table is counted, and not stored.
+		if strings.HasPrefix(system.Name, "hudi") {
+			source += "options = { hoodie.metadata.enable = false }\n"
+		}
 	}
 	scenario, err := scenarios.Parse("kept.toml", []byte(source), sets...)
 	must(t, err)

@@ -91,10 +91,10 @@ func needsTheClock(metric string) bool {
 func (v *Validation) notes() []string {
 	notes := []string{"Both sides finish each compaction before the next commit. Lag, stalls and conflicts are not validated, nor are requests, cost, and reads other than scans"}
 	if slices.ContainsFunc(v.engines, (*engines.Engine).IsSpark) {
-		notes = append(notes, "Spark's CPU time is that of its JVM without the JIT compiler. Its tasks follow its cores, so give the lab as many writers")
-	}
-	if slices.Contains(v.engines, engines.Delta) {
-		notes = append(notes, "A scan loads Delta's snapshot for the statement after it, which then takes less CPU than in a session that only writes")
+		notes = append(notes, "Spark's CPU time is that of its JVM without the JIT compiler")
+		if v.options.Master != "" || v.slots() < v.preview.Scenario.Environment.Writers {
+			notes = append(notes, "Spark cuts a shuffle into a task for each of its cores, so give the lab as many writers")
+		}
 	}
 	if slices.Contains(v.engines, engines.DeltaRS) {
 		notes = append(notes, "delta-rs merges in one stream, as the lab does: on Linux it is given one core")

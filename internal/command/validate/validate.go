@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -141,10 +142,20 @@ func (v *Validation) Alone(ctx context.Context, warehouse string) (*Outcome, err
 	return o, nil
 }
 
+// slots is the scenario's writers, since Spark cuts a shuffle into a task for each slot. Far more
+// tasks than cores would only run out of memory.
+func (v *Validation) slots() int {
+	return min(v.preview.Scenario.Environment.Writers, max(runtime.GOMAXPROCS(0), 8))
+}
+
+func (v *Validation) engineOptions(w *warehouse) engines.Options {
+	return engines.Options{Warehouse: w.uri, Master: v.options.Master, Slots: v.slots(), Conf: v.options.Conf, Say: v.options.Say}
+}
+
 // replayOn runs all systems of one engine, in one process.
 func (v *Validation) replayOn(ctx context.Context, engine *engines.Engine, plays []*play, w *warehouse, o *Outcome) (err error) {
 	v.options.Say("Starting " + engine.Name)
-	session, err := engine.Start(ctx, engines.Options{Warehouse: w.uri, Master: v.options.Master, Conf: v.options.Conf, Say: v.options.Say})
+	session, err := engine.Start(ctx, v.engineOptions(w))
 	if err != nil {
 		return err
 	}

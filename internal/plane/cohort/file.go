@@ -40,21 +40,23 @@ type marked struct {
 	// owed is the chance of being hit that live does not allow for yet.
 	owed      float64
 	positions int64
-	// own are the delete files that name it alone.
-	own reading
+	// own are the delete files that name it alone, and newest is the last of those.
+	own    reading
+	newest *formats.File
 	// The deleted positions lie in a region of this many rows.
 	regionRows float64
 }
 
-// reading is the work of reading some delete files whole.
-type reading struct{ files, requests, bytes, rawBytes, positions int64 }
+// reading is the work of reading some files. async is as in [ledger.Work.AsyncGets].
+type reading struct{ files, requests, bytes, rawBytes, positions, async int64 }
 
+// add is for delete files, which are read whole and so in one range.
 func (r *reading) add(o reading, sign int64) {
-	*r = reading{r.files + sign*o.files, r.requests + sign*o.requests, r.bytes + sign*o.bytes, r.rawBytes + sign*o.rawBytes, r.positions + sign*o.positions}
+	*r = reading{r.files + sign*o.files, r.requests + sign*o.requests, r.bytes + sign*o.bytes, r.rawBytes + sign*o.rawBytes, r.positions + sign*o.positions, 0}
 }
 
 func (r reading) charge(w *ledger.Work) {
-	w.Add(ledger.Work{Opens: r.files, Gets: r.requests, ReadBytes: r.bytes, DecodeBytes: r.rawBytes, MergeRows: r.positions})
+	w.Add(ledger.Work{Opens: r.files, Gets: r.requests, AsyncGets: r.async, ReadBytes: r.bytes, DecodeBytes: r.rawBytes, MergeRows: r.positions})
 }
 
 // positionFile is what Contents holds for a position delete file or a vector.

@@ -115,6 +115,7 @@ func (p *Plane) newDeleteFile(targets []stored, r reading) *formats.File {
 	if len(targets) == 1 {
 		d.Target = first.target.ID
 		first.next.own.add(r, 1)
+		first.next.newest = &d.File
 	}
 	return &d.File
 }

@@ -18,6 +18,8 @@ type piece struct {
 	// hotPlaced says that the number of the hottest rows in the spread is drawn, and not just expected.
 	// It outlasts cuts and shuffles: drawing anew at each rewrite would herd them into ever fewer files.
 	hotPlaced bool
+	// overlapRows is for a file of several runs of sorted keys: the rows of the further pages whose bounds admit a key.
+	overlapRows float32
 	traits
 }
 

@@ -23,7 +23,9 @@ func (p *Plane) chargeProbe(c changes, in []formats.Split, hits []formats.Hit, h
 			p.NextPiece(ledger.Scan)
 			p.chargeFooter(file.rowFile)
 			within := keys.rows * max(min(keys.to, file.to)-max(keys.from, file.from), 0) / max(keys.to-keys.from, 1)
-			if p.Work.MergeRows += int64(within); isHit[f] || p.rng.Float64() < p.Encoding.FalseHit(f.Rows, within) {
+			p.Work.MergeRows += int64(within)
+			p.Ledger.Join.Comparisons += int64(within)
+			if isHit[f] || p.rng.Float64() < p.Encoding.FalseHit(f.Rows, within) {
 				p.chargeLocating(file.rowFile)
 			}
 		case how.By == formats.Lookup && isHit[f] && f.Level > how.BelowLevel && !file.lookedUp:

@@ -14,7 +14,7 @@ import (
 
 // readingOf is the work of reading all of a Parquet file.
 func readingOf(file *sizing.File, positions int64) reading {
-	return reading{1, plane.FooterRequests + file.Groups, plane.TailBytes + file.FooterBytes + int64(file.Bytes), int64(file.RawBytes), positions}
+	return reading{1, plane.FooterRequests + file.Groups, plane.TailBytes + file.FooterBytes + int64(file.Bytes), int64(file.RawBytes), positions, 0}
 }
 
 // chargeCopying reads all of a file. keyed says that each row's key is then compared.
@@ -35,7 +35,7 @@ func (p *Plane) pay(file *rowFile, r reading) {
 	case file.paidBy == p.number:
 		return
 	case file.place == formats.OnServer:
-		r.requests = 0
+		r.requests, r.async = 0, 0
 	case file.place == formats.InCatalog:
 		sizeBytes := p.Encoding.InlineBytes(formats.Data, int64(file.rows))
 		r = reading{bytes: sizeBytes, rawBytes: sizeBytes}
@@ -80,11 +80,15 @@ func ranges(columns []int) (n int64) {
 
 // chargeChunks opens a file and reads some columns of some of its row groups.
 func (p *Plane) chargeChunks(file *rowFile, chunks sizing.Chunks, requests, groups int64) {
+	p.pay(file, p.chunkReading(file, chunks, requests, groups))
+}
+
+func (p *Plane) chunkReading(file *rowFile, chunks sizing.Chunks, requests, groups int64) reading {
 	share := float64(groups) / float64(file.Groups)
-	p.pay(file, reading{
-		files: 1, requests: plane.FooterRequests + requests*groups,
+	return reading{
+		files: 1, requests: plane.FooterRequests + requests*groups, async: p.Reader.AsyncGets(requests) * groups,
 		bytes: plane.TailBytes + file.FooterBytes + int64(chunks.Bytes*share), rawBytes: int64(chunks.RawBytes * share),
-	})
+	}
 }
 
 // chargeDeletes loads the delete files of a split. One that several splits share is read once in a
@@ -97,7 +101,7 @@ func (p *Plane) chargeDeletes(split *formats.Split, where *rows.Between) {
 	first := split.Runs[0][0]
 	for _, run := range split.Runs {
 		for _, f := range run {
-			if file, ok := f.Contents.(*rowFile); ok && file.marked != nil {
+			if file, ok := f.Contents.(*rowFile); ok && file.marked != nil && file.marked.newest != nil && !p.IsCached(file.marked.newest) {
 				file.marked.own.charge(p.Work)
 			}
 		}
@@ -117,7 +121,7 @@ func (p *Plane) chargeDeletes(split *formats.Split, where *rows.Between) {
 		case *positionFile:
 			if d.Target == 0 && file.readBy != p.number {
 				file.readBy = p.number
-				file.charge(p.Ledger.Piece(ledger.Prepare))
+				p.chargeShared(d, file.reading)
 			}
 		case *rowFile:
 			if where != nil && where.Column == rows.KeyColumn && !plane.Overlaps(where, d.MinKey, d.MaxKey) {
@@ -126,9 +130,15 @@ func (p *Plane) chargeDeletes(split *formats.Split, where *rows.Between) {
 			p.applying = append(p.applying, d)
 			if p.Work.MergeRows += d.Rows; file.readBy != p.number {
 				file.readBy = p.number
-				readingOf(&file.File, 0).charge(p.Ledger.Piece(ledger.Prepare))
+				p.chargeShared(d, readingOf(&file.File, 0))
 			}
 		}
+	}
+}
+
+func (p *Plane) chargeShared(d *formats.File, r reading) {
+	if !p.IsCached(d) {
+		r.charge(p.Ledger.Piece(ledger.Prepare))
 	}
 }
 
@@ -178,7 +188,7 @@ func (t *Table) Estimate(ctx context.Context, task *ledger.Task, plan []formats.
 				if err != nil {
 					return err
 				}
-				p.chargeChunks(file, t.chunks(file, columns), ranges(columns), t.groupsMatching(f, where))
+				p.chargeMatching(f, file, columns, where)
 				// Rows that fail a predicate never reach a merge or a hash probe.
 				if keyed && where == nil {
 					p.Work.MergeRows += f.Rows
@@ -196,7 +206,8 @@ func (t *Table) groupsMatching(f *formats.File, where *rows.Between) (groups int
 	if where == nil {
 		return file.Groups
 	}
-	if t.Encoding.NoStatistics && (f.Rows == 0 || !plane.MayMatch(f, where, t.Bounds)) {
+	// A plan keeps such a file for its logs, or for want of statistics.
+	if t.Encoding.Log != nil && (f.Rows == 0 || !plane.MayMatch(f, where, t.Bounds)) {
 		return 0
 	}
 	if s := file.stretch; s != nil && s.SortsWithin && slices.Contains(s.Columns, where.Column) {

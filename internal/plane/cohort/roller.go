@@ -154,6 +154,9 @@ func (r *roller) finish() {
 	}
 	p := r.p
 	rows := p.join(p.pieces)
+	if len(p.pieces) > 1 {
+		rows.overlapRows = overlapOf(p.pieces, &rows, r.format.PageRows(0))
+	}
 	count := math.Round(rows.rows + r.fraction)
 	r.fraction += rows.rows - count
 	r.sum.rows = 0

@@ -103,6 +103,7 @@ func (p *Plane) writeShuffled(r *roller, source formats.Source) ([]*formats.File
 		if all.tasks, all.unsorted, all.jumbled, all.shuffled = (tasks{}), 0, 0, 0; !p.Writer.Gathers {
 			all.tasks = tasks{int32(s.FirstOf(task)), int32(s.FirstOf(task + 1))}
 		}
+		all.overlapRows = 0
 		p.measureGaps(&all)
 		p.Work.MergeRows += int64(all.rows)
 		if r.write(all); !p.Writer.Gathers {

@@ -76,7 +76,7 @@ func (p *Plane) loadDeletes(split formats.Split, where *rows.Between) (*loadedDe
 // readOwnPositions adds the positions of a vector or position delete file that has a target.
 func (p *Plane) readOwnPositions(d *formats.File, targetURI string, into positionsByURI) error {
 	if d.Kind != formats.Vector {
-		return p.readPositionFile(d, p.Work, into)
+		return p.readPositionFile(d, p.unlessCached(d, p.Work), into)
 	}
 	// The descriptor says where the blob is, so the container's footer is not read.
 	p.Work.DecodeBytes += d.SizeBytes
@@ -107,7 +107,23 @@ func (p *Plane) readSharedPositions(d *formats.File) (positionsByURI, error) {
 	}
 	positions := positionsByURI{}
 	p.sharedPositions[d.ID] = positions
-	return positions, p.readPositionFile(d, p.Ledger.Piece(ledger.Prepare), positions)
+	return positions, p.readPositionFile(d, p.sharedPiece(d), positions)
+}
+
+// unlessCached gives the work that pays for a delete file, which is nobody's if the session has kept the file.
+func (p *Plane) unlessCached(d *formats.File, work *ledger.Work) *ledger.Work {
+	if p.IsCached(d) {
+		return new(ledger.Work)
+	}
+	return work
+}
+
+// sharedPiece is the same for one that several splits share.
+func (p *Plane) sharedPiece(d *formats.File) *ledger.Work {
+	if p.IsCached(d) {
+		return new(ledger.Work)
+	}
+	return p.Ledger.Piece(ledger.Prepare)
 }
 
 func (p *Plane) readPositionFile(d *formats.File, work *ledger.Work, into positionsByURI) error {
@@ -151,7 +167,7 @@ func (p *Plane) loadEquality(files []*formats.File) (func(*rows.Column, int) boo
 		if !loaded {
 			ordinal = int32(len(index.ordinals))
 			index.ordinals[d.ID] = ordinal
-			err := p.readWhole(d, p.Encoding.Equality.Fields, p.Ledger.Piece(ledger.Prepare), func(cols []rows.Column) {
+			err := p.readWhole(d, p.Encoding.Equality.Fields, p.sharedPiece(d), func(cols []rows.Column) {
 				for i := range cols[0].Len() {
 					index.links = append(index.links, equalityLink{ordinal, index.heads.swap(&cols[0], i, int32(len(index.links)))})
 				}

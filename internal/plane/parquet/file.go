@@ -17,6 +17,7 @@ type openFile struct {
 	path   string
 	object store.Object // nil in a dry run
 	work   *ledger.Work
+	habits plane.Reader
 	// onServer, unless nil, gets the work when the file is closed, without its requests.
 	onServer *ledger.Work
 }
@@ -54,7 +55,7 @@ func (p *Plane) openInStore(f *formats.File, work *ledger.Work) (*openFile, erro
 		footer, p.footers[f.ID] = file.Footer, file.Footer
 	}
 	work.Add(ledger.Work{Opens: 1, Gets: plane.FooterRequests, ReadBytes: plane.TailBytes + footer.FooterBytes})
-	return &openFile{Footer: footer, path: f.Path, work: work}, nil
+	return &openFile{Footer: footer, path: f.Path, work: work, habits: p.Reader}, nil
 }
 
 func (p *Plane) openStored(f *formats.File, work *ledger.Work) (*openFile, error) {
@@ -62,7 +63,7 @@ func (p *Plane) openStored(f *formats.File, work *ledger.Work) (*openFile, error
 	if err != nil {
 		return nil, err
 	}
-	file := &openFile{path: f.Path, object: object, work: work}
+	file := &openFile{path: f.Path, object: object, work: work, habits: p.Reader}
 	if file.Footer, err = parquetfile.ReadFooter(object, f.SizeBytes); err != nil {
 		file.close()
 		return nil, file.wrap(err)
@@ -82,25 +83,33 @@ func (f *openFile) close() {
 		_ = f.object.Close() // nothing was written
 	}
 	if f.onServer != nil {
-		f.work.Gets = 0
+		f.work.Gets, f.work.AsyncGets = 0, 0
 		f.onServer.Add(*f.work)
 	}
 }
 
 // group fetches columns of a row group. The reader is nil in a dry run. Decoding is charged in
-// full, as upstream's readers do it, even where this one can skip pages.
+// full, as upstream's readers do it, even where this one passes over pages.
 func (f *openFile) group(index int, columns []int) (*parquetfile.GroupReader, error) {
 	for _, column := range columns {
 		f.work.DecodeBytes += f.Groups[index].Chunks[column].RawBytes
 	}
-	if f.object != nil {
-		reader, err := f.Open(f.object, index, columns)
-		return reader, f.wrap(err)
+	if f.object == nil || f.habits.Vectored {
+		f.chargeRanges(f.Ranges(index, columns))
 	}
-	for _, r := range f.Ranges(index, columns) {
-		f.work.Add(ledger.Work{Gets: 1, ReadBytes: r.SizeBytes})
+	if f.object == nil {
+		return nil, nil
 	}
-	return nil, nil
+	reader, err := f.Open(f.object, index, columns)
+	return reader, f.wrap(err)
+}
+
+// chargeRanges adds what the store does not count of a row group's requests, which in a dry run is all.
+func (f *openFile) chargeRanges(ranges []parquetfile.Range) {
+	f.work.AsyncGets += f.habits.AsyncGets(int64(len(ranges)))
+	for i := 0; f.object == nil && i < len(ranges); i++ {
+		f.work.Add(ledger.Work{Gets: 1, ReadBytes: ranges[i].SizeBytes})
+	}
 }
 
 // readWhole reads every row of a delete file or a log, in as many of its fields as it has.

@@ -48,6 +48,7 @@ func (l *locator) chargeBloom(f *formats.File, hit bool) error {
 	}
 	within := l.keysWithin(f.MinKey, f.MaxKey)
 	l.Work.MergeRows += int64(within)
+	l.Ledger.Join.Comparisons += int64(within)
 	chance := rand.New(rand.NewPCG(uint64(f.ID), uint64(l.LastID()))).Float64()
 	if hit || chance < l.Encoding.FalseHit(f.Rows, float64(within)) {
 		return l.charge(f, []int{rows.KeyColumn})

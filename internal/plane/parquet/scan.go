@@ -34,6 +34,9 @@ type scan struct {
 	nextGroup           int
 	// position is that of the next row in the file, and groupEnd that of the next group's first.
 	position, groupEnd int64
+	// The rows up to spanEnd are being read, and spans holds the group's later ones that are.
+	spanEnd int64
+	spans   []parquetfile.Span
 
 	// chunkStart and stretches say which rows of the file the last chunk held.
 	chunkStart int64
@@ -147,7 +150,13 @@ func (s *scan) next() ([]rows.Column, error) {
 			}
 			continue
 		}
-		n := int(min(s.groupEnd-s.position, chunkRows))
+		if s.position == s.spanEnd {
+			if err := s.nextSpan(); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		n := int(min(s.spanEnd-s.position, chunkRows))
 		s.chunkStart, s.position = s.position, s.position+int64(n)
 		if err := s.judge(n); err != nil {
 			return nil, s.file.wrap(err)
@@ -167,17 +176,31 @@ func (s *scan) next() ([]rows.Column, error) {
 func (s *scan) openGroup() (err error) {
 	group := s.file.Groups[s.nextGroup]
 	s.groupEnd += group.Rows
+	s.spanEnd, s.spans = s.groupEnd, nil
 	if s.mayMatch(group) {
 		// Rows that fail a predicate never reach a merge or a hash probe.
 		if s.keyed && s.sel.where == nil {
 			s.work.MergeRows += group.Rows
 		}
-		s.reader, err = s.file.group(s.nextGroup, s.fetched)
+		err = s.fetchGroup()
 	}
 	if s.reader == nil {
 		s.position = s.groupEnd
 	}
 	s.nextGroup++
+	return err
+}
+
+func (s *scan) fetchGroup() error {
+	pages, err := s.selectPages()
+	switch {
+	case err != nil:
+	case pages == nil:
+		s.reader, err = s.file.group(s.nextGroup, s.fetched)
+	default:
+		s.spanEnd, s.spans = s.position, pages.Spans
+		s.reader, err = s.file.pages(pages)
+	}
 	return err
 }
 

@@ -33,6 +33,7 @@ func measureChunks(fields []rows.Field, values []rows.Column, o parquetfile.Opti
 		for i, chunk := range write(fields, values, count, o).Groups[0].Chunks {
 			curves[i].stored.add(count, chunk.SizeBytes)
 			curves[i].raw.add(count, chunk.RawBytes)
+			curves[i].dictionary.add(count, chunk.DictionaryBytes)
 		}
 		n = count
 	}

@@ -19,8 +19,9 @@ func (c *curve) at(rows float64) float64 {
 // level is at for a figure that stops growing.
 func (c *curve) level(rows float64) float64 { return c.at(min(rows, c.rows[len(c.rows)-1])) }
 
-// chunkCurve is a column's size, compressed and not.
-type chunkCurve struct{ stored, raw curve }
+// chunkCurve is a column's size, compressed and not. dictionary is the part of stored that is no data
+// page, and is empty in a sum.
+type chunkCurve struct{ stored, raw, dictionary curve }
 
 // sumOf adds up curves that were measured on the same files.
 func sumOf(curves []curve) (sum curve) {

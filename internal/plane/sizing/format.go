@@ -42,6 +42,7 @@ type Format struct {
 	groupBytes   float64
 	groupRows    float64
 	pages        pages
+	arrow        bool
 	// sources is as in [plane.Encoding].
 	sources []int
 	trailer func(rows int64) [][2]string
@@ -82,7 +83,7 @@ func (s *Sample) Format(file plane.FileFormat, sources []int, text string) *Form
 		values, f.strayBytes = stamp(file, sources, values), measureOutOfOrder(file.Options)
 	}
 	own := f.measureTail(file, values)
-	f.pages = pagesOf(values, sources, file.Options)
+	f.pages, f.arrow = pagesOf(values, sources, file.Options), file.Options.Arrow
 
 	var tableCurves, ownCurves [2][]curve
 	for i, source := range sources {
@@ -111,8 +112,8 @@ func (s *Sample) Format(file plane.FileFormat, sources []int, text string) *Form
 		}
 		f.columns = append(f.columns, c)
 	}
-	f.tableSum = chunkCurve{sumOf(tableCurves[0]), sumOf(tableCurves[1])}
-	f.ownSum = chunkCurve{sumOf(ownCurves[0]), sumOf(ownCurves[1])}
+	f.tableSum = chunkCurve{stored: sumOf(tableCurves[0]), raw: sumOf(tableCurves[1])}
+	f.ownSum = chunkCurve{stored: sumOf(ownCurves[0]), raw: sumOf(ownCurves[1])}
 	return f
 }
 
@@ -155,6 +156,7 @@ func (f *Format) measureTail(file plane.FileFormat, values []rows.Column) []chun
 			tailBytes -= chunk.SizeBytes
 			curves[i].stored.add(count, chunk.SizeBytes)
 			curves[i].raw.add(count, chunk.RawBytes)
+			curves[i].dictionary.add(count, chunk.DictionaryBytes)
 		}
 		f.tail.add(count, tailBytes)
 		f.footer.add(count, footer.FooterBytes)

@@ -16,6 +16,8 @@ type pages struct {
 	kinds []pageKind
 	// lineageBytes is what a row with an id adds to the first kind.
 	lineageBytes float64
+	// rows is the length of each column's pages.
+	rows []float64
 }
 
 // pageKind is columns whose pages end at the same rows, and the plain size of their values.
@@ -26,7 +28,7 @@ func (k pageKind) open(count float64) float64 { return count - math.Floor(count/
 
 func pagesOf(values []rows.Column, sources []int, o parquetfile.Options) pages {
 	mostRows, fullBytes := o.PageLimits()
-	p := pages{kinds: []pageKind{{rows: float64(mostRows)}}}
+	p := pages{kinds: []pageKind{{rows: float64(mostRows)}}, rows: slices.Repeat([]float64{float64(mostRows)}, len(values))}
 	for i := range values {
 		if sources[i] == plane.RowID || sources[i] == plane.UpdatedSeq {
 			p.lineageBytes += 8
@@ -38,7 +40,7 @@ func pagesOf(values []rows.Column, sources []int, o parquetfile.Options) pages {
 		if at < 0 {
 			at, p.kinds = len(p.kinds), append(p.kinds, kind)
 		}
-		p.kinds[at].rowBytes += rowBytes
+		p.kinds[at].rowBytes, p.rows[i] = p.kinds[at].rowBytes+rowBytes, kind.rows
 	}
 	return p
 }
@@ -69,5 +71,26 @@ func (f *Format) BufferedRows(shape *Shape, chunks Chunks, limitBytes, step floa
 		if count*storedBytes+saved*openBytes >= limitBytes {
 			return count
 		}
+	}
+}
+
+// PageRows is the length of a column's pages.
+func (f *Format) PageRows(column int) float64 { return f.pages.rows[column] }
+
+// DictionaryShare is how much of a column's chunk in a row group of so many rows is its dictionary.
+// parquet-java drops the dictionary of a series, whose values hardly repeat, and arrow-rs fills it.
+func (f *Format) DictionaryShare(column int, groupRows float64) float64 {
+	switch c := &f.columns[column]; {
+	case c.series != nil && f.arrow:
+		return min(arrowDictionaryBytes/c.plainBytes/groupRows, 1) / 2 // the other half is indexes into it
+	case c.series != nil || c.chunkCurve == nil || len(c.dictionary.rows) < 2:
+		return 0
+	case f.arrow:
+		// Its dictionary outgrows the sample.
+		measured := c.dictionary.rows[len(c.dictionary.rows)-1]
+		held := min(groupRows, max(measured, measured*arrowDictionaryBytes/c.raw.at(measured)))
+		return min(c.dictionary.at(held)/c.stored.at(groupRows), 1)
+	default:
+		return min(c.dictionary.level(groupRows)/c.stored.at(groupRows), 1)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/engine"
+	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/table/health"
 )
 
@@ -25,6 +26,8 @@ type compaction struct {
 	busy                    map[formats.Shard]*job
 	// awaited says that the writer is waiting for all jobs.
 	awaited bool
+	// overdue says that a turn came while the job of the last one still ran.
+	overdue bool
 }
 
 func newCompaction(s *Scheduler, how engine.Compaction) *compaction {
@@ -65,6 +68,9 @@ func (c *compaction) noteCommit(shards []formats.Shard, nth int) bool {
 
 // trigger is one turn: it picks in the written shards, and starts the jobs that have workers.
 func (c *compaction) trigger() error {
+	if c.overdue = !c.PerShard && len(c.running) > 0; c.overdue {
+		return nil
+	}
 	shards := c.written
 	c.written = nil
 	if c.PerShard {
@@ -78,9 +84,24 @@ func (c *compaction) trigger() error {
 		j.picks = append(j.picks, c.pick(shard)...)
 	}
 	if len(j.picks) == 0 {
+		c.findNothing(&j.task)
 		return nil
 	}
 	return c.start(j, c.s.Engine.Workers(c.Pool))
+}
+
+// findNothing pays for a scheduled statement that plans the table, and ends there.
+func (c *compaction) findNothing(task *ledger.Task) {
+	if c.Trigger != engine.OnSchedule {
+		return
+	}
+	s, workers := c.s, c.s.Engine.Workers(c.Pool)
+	s.Table.Plan(task)
+	s.Engine.Execute(engine.EmptyRewrite, task, workers)
+	s.Table.Book(task, s.phase)
+	if took := s.passes(s.Engine.Duration(task, workers)); c.holdsWriter(s.phase) {
+		s.hold(took)
+	}
 }
 
 func (c *compaction) pick(shard formats.Shard) []formats.Job {

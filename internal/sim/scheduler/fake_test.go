@@ -76,6 +76,7 @@ func (f *fake) Take(until time.Duration) feed.Batch {
 
 func (f *fake) Current() *layout.Snapshot { return f.snapshot }
 func (f *fake) Plan(*ledger.Task)         {}
+func (f *fake) Book(*ledger.Task, int)    { f.say("  a job finds nothing to do") }
 
 func (f *fake) Ingest(task *ledger.Task, b feed.Batch) (edit formats.Edit, _ error) {
 	f.say("write %d", b.Position)

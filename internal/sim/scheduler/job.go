@@ -90,7 +90,8 @@ func (c *compaction) holdsWriter(phase int) bool {
 }
 
 func (c *compaction) work(j *job) error {
-	if c.Trigger == engine.OnSchedule {
+	// A streaming writer knows its files, and a statement has to look them up.
+	if c.Trigger == engine.OnSchedule || !c.s.Engine.Streams {
 		c.s.Table.Plan(&j.task)
 	}
 	edits, err := c.s.Table.Compact(&j.task, c.Compactor, j.base, j.picks)
@@ -122,7 +123,11 @@ func (c *compaction) end(j *job) error {
 	if _, err := c.publish(); err != nil {
 		return err
 	}
-	if err := c.dispatch(); err != nil {
+	next := c.dispatch
+	if c.overdue && !s.closed {
+		next = c.trigger
+	}
+	if err := next(); err != nil {
 		return err
 	}
 	s.Observer.Sample()

@@ -28,6 +28,8 @@ type Table interface {
 	Compact(task *ledger.Task, compactor formats.Compactor, base *layout.Snapshot, picks []formats.Job) ([]formats.Edit, error)
 	// Commit reports whether an edit won. Either way its task is booked to a phase.
 	Commit(task *ledger.Task, c layout.Commit, phase int) (won bool, err error)
+	// Book takes the task of a compaction that found nothing to do.
+	Book(task *ledger.Task, phase int)
 	// Expire is as in [layout.Layout].
 	Expire(task *ledger.Task, now, retain time.Duration, pinned int64, phase int) error
 }

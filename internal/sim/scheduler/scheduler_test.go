@@ -61,7 +61,7 @@ func parseCompaction(t *testing.T, line string) engine.Compaction {
 	c, ok := map[string]engine.Compaction{
 		"scheduled": engine.Scheduled(m), "in-writer": engine.InWriter(m), "background": engine.Background(m), "lookup": lookup,
 		"inline": engine.AfterCommits(m, s["every"], engine.InlineAfterCommit), "full": engine.AfterCommits(m, s["every"], engine.InlineInCommit),
-		"periodic": engine.Periodic(m, *s.seconds("every")),
+		"periodic": engine.Periodic(m, *s.seconds("every")), "beside": engine.Beside(m, s["every"]),
 	}[words[0]]
 	if !ok {
 		t.Fatalf("unknown compaction %q", words[0])

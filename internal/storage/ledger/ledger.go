@@ -1,7 +1,10 @@
 // Package ledger records the work of one commit, job or read. An engine turns it into time.
 package ledger
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // Work is what one worker does without a break.
 type Work struct {
@@ -21,6 +24,8 @@ type Work struct {
 	ShuffleBytes, ShuffleKeys int64
 	// Overhead is CPU time that does not depend on rows or files.
 	Overhead time.Duration
+	// ReplayTasks counts the tasks in which Spark builds the state of a Delta snapshot from the log.
+	ReplayTasks int64
 }
 
 // Get is the work of reading a whole file.
@@ -53,6 +58,7 @@ func (w *Work) addTimes(o *Work, n int64) {
 	w.ShuffleBytes += n * o.ShuffleBytes
 	w.ShuffleKeys += n * o.ShuffleKeys
 	w.Overhead += time.Duration(n) * o.Overhead
+	w.ReplayTasks += n * o.ReplayTasks
 }
 
 // over is one of n equal shares, rounded down.
@@ -60,8 +66,26 @@ func (w *Work) over(n int64) Work {
 	return Work{
 		w.Gets / n, w.Puts / n, w.Lists / n, w.ReadBytes / n, w.WriteBytes / n, w.DecodeBytes / n, w.EncodeBytes / n,
 		w.MergeRows / n, w.Opens / n, w.Creates / n, w.AsyncGets / n, w.AsyncPuts / n, w.ShuffleBytes / n, w.ShuffleKeys / n,
-		w.Overhead / time.Duration(n),
+		w.Overhead / time.Duration(n), w.ReplayTasks / n,
 	}
+}
+
+// Fixed is the part that depends on neither rows nor files.
+func (w Work) Fixed() Work { return Work{Overhead: w.Overhead, ReplayTasks: w.ReplayTasks} }
+
+// Toward is the mean of some work and other work that has so much of the weight, in whole counts.
+func (w Work) Toward(other Work, share float64) Work {
+	const parts = 1000
+	other.addTimes(&w, -1)
+	n := int64(math.Round(share * parts))
+	// Dividing first keeps large counts from overflowing.
+	whole := other.over(parts)
+	other.addTimes(&whole, -parts)
+	w.addTimes(&whole, n)
+	var rest Work
+	rest.addTimes(&other, n)
+	w.Add(rest.over(parts))
+	return w
 }
 
 // Stage is a step of a task. Its pieces run side by side, and all end before the next stage.
@@ -119,14 +143,17 @@ type Task struct {
 	// Join is what a MERGE joined, and SortedRows the rows that a job wrote in a new order.
 	Join       Join
 	SortedRows int64
+	// Cache is set before any work is charged.
+	Cache Cache
 
 	// splittable holds the pieces that read a file of several row groups.
 	splittable map[*Work]Splittable
 }
 
 // Join sizes the two sides of a MERGE. The searched rows are the live ones of all files whose keys
-// were scanned, and the touched rows those of the files that held a match.
-type Join struct{ SourceRows, SearchedRows, TouchedRows, TouchedBytes int64 }
+// were scanned, and the touched rows those of the files that held a match. Comparisons counts the
+// pairs of a key and a file whose Bloom filter it was tested against.
+type Join struct{ SourceRows, SearchedRows, TouchedRows, TouchedBytes, Comparisons int64 }
 
 // Merged counts keys by their last change in a batch. All are zero if no rows were located.
 type Merged struct{ Inserted, Updated, Deleted int64 }

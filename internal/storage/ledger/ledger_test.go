@@ -68,3 +68,12 @@ func TestAbsorb(t *testing.T) {
 		t.Errorf("got %+v", task)
 	}
 }
+
+func TestTowardIsAWeightedMean(t *testing.T) {
+	from, to := Work{Gets: 10, ReadBytes: 4e18, ReplayTasks: 50}, Work{Gets: 30, ReadBytes: 8e18}
+	for share, want := range map[float64]Work{0: from, 1: to, 0.2: {Gets: 14, ReadBytes: 4.8e18, ReplayTasks: 40}} {
+		if got := from.Toward(to, share); got != want {
+			t.Errorf("at %v: %+v, want %+v", share, got, want)
+		}
+	}
+}

@@ -75,13 +75,13 @@ func (c *columnReader) release() {
 	c.pool.Put(c)
 }
 
-// open lists the pages. Headers have no checksum, so it holds their row counts against the group's
-// before any page is skipped on their word.
-func (c *columnReader) open(chunk []byte, codec format.CompressionCodec, groupRows int64) (err error) {
+// open adds the pages that hold some rows. Headers have no checksum, so it holds their row counts
+// against those before any page is skipped on their word.
+func (c *columnReader) open(chunk []byte, codec format.CompressionCodec, held Span) (err error) {
 	if c.codec, err = codecOf(codec); err != nil {
 		return err
 	}
-	var row int64
+	row := held.From
 	for len(chunk) > 0 {
 		c.pages = append(c.pages, storedPage{firstRow: row})
 		p := &c.pages[len(c.pages)-1]
@@ -104,8 +104,8 @@ func (c *columnReader) open(chunk []byte, codec format.CompressionCodec, groupRo
 			return fmt.Errorf("a damaged or unsupported page of type %d", h.Type)
 		}
 	}
-	if row != groupRows {
-		return fmt.Errorf("the pages hold %d rows of %d", row, groupRows)
+	if row != held.To {
+		return fmt.Errorf("the pages hold %d rows of %d", row-held.From, held.To-held.From)
 	}
 	return nil
 }
@@ -143,8 +143,11 @@ func (c *columnReader) loadDictionary() error {
 
 // loadPage decodes the page that holds c.row.
 func (c *columnReader) loadPage() (err error) {
-	for c.pages[c.loaded].endRow <= c.row {
+	for c.loaded < len(c.pages) && c.pages[c.loaded].endRow <= c.row {
 		c.loaded++
+	}
+	if c.loaded == len(c.pages) || c.pages[c.loaded].firstRow > c.row {
+		return fmt.Errorf("row %d is in no page that was fetched", c.row)
 	}
 	p := &c.pages[c.loaded]
 	c.loaded++

@@ -48,8 +48,13 @@ type Chunk struct {
 	// Min and Max are in the form of [rows.Column.Key], and mean nothing if every row is null. Where
 	// the file has none, as for strings that add up to 4 KiB or more, they admit every value.
 	Min, Max string
+	// DictionaryBytes are the first of SizeBytes.
+	DictionaryBytes int64
 
 	codec format.CompressionCodec
+	// pages counts those of data. The ranges of their indexes are empty in a file without any.
+	pages                    int32
+	columnIndex, offsetIndex Range
 }
 
 type footerColumn struct {
@@ -154,6 +159,9 @@ func newFooter(meta *fileMetaData, sizeBytes, footerBytes int64) (*Footer, error
 			if err == nil && (c.Offset < offset || c.SizeBytes < 0 || c.SizeBytes > dataEnd-c.Offset) {
 				err = fmt.Errorf("%d bytes at %d are out of place", c.SizeBytes, c.Offset)
 			}
+			if err == nil {
+				err = c.locateIndexes(&group.Columns[i], dataEnd)
+			}
 			if err != nil {
 				return nil, fmt.Errorf("row group %d, column %q: %w", g, f.Names[i], err)
 			}
@@ -178,7 +186,12 @@ func newChunk(m *format.ColumnMetaData, t rows.Type, groupRows int64) (c Chunk, 
 		Nulls: s.NullCount, codec: m.Codec,
 	}
 	if m.DictionaryPageOffset > 0 {
-		c.Offset = m.DictionaryPageOffset
+		c.Offset, c.DictionaryBytes = m.DictionaryPageOffset, m.DataPageOffset-m.DictionaryPageOffset
+	}
+	for _, count := range m.EncodingStats {
+		if count.PageType != format.DictionaryPage {
+			c.pages += count.Count
+		}
 	}
 	switch {
 	case c.Nulls == groupRows:
@@ -203,11 +216,16 @@ func (f *Footer) Ranges(group int, columns []int) []Range {
 	var ranges []Range
 	for _, column := range columns {
 		c := &f.Groups[group].Chunks[column]
-		if last := len(ranges) - 1; last >= 0 && ranges[last].Offset+ranges[last].SizeBytes == c.Offset {
-			ranges[last].SizeBytes += c.SizeBytes
-		} else {
-			ranges = append(ranges, Range{c.Offset, c.SizeBytes})
-		}
+		ranges = appendRange(ranges, Range{c.Offset, c.SizeBytes})
 	}
 	return ranges
+}
+
+// appendRange joins a range to the last one, if it follows that directly.
+func appendRange(ranges []Range, r Range) []Range {
+	if last := len(ranges) - 1; last >= 0 && ranges[last].Offset+ranges[last].SizeBytes == r.Offset {
+		ranges[last].SizeBytes += r.SizeBytes
+		return ranges
+	}
+	return append(ranges, r)
 }

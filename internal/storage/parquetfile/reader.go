@@ -62,7 +62,7 @@ func (g *GroupReader) fetch(r io.ReaderAt, group int, columns []int) error {
 			column, chunk := columns[0], &chunks[columns[0]]
 			c := newColumnReader(g.footer.columns[column], chunk.RawBytes)
 			g.columns[column], columns = c, columns[1:]
-			if err := c.open((*buffer)[chunk.Offset-at.Offset:][:chunk.SizeBytes], chunk.codec, g.rows); err != nil {
+			if err := c.open((*buffer)[chunk.Offset-at.Offset:][:chunk.SizeBytes], chunk.codec, Span{0, g.rows}); err != nil {
 				return g.columnError(column, err)
 			}
 		}

@@ -130,7 +130,10 @@ func (w *checkpointWriter) write(name string, action object) {
 // checkpoint writes the state of the current version, and then the pointer to it.
 func (t *Table) checkpoint(task *ledger.Task, work *ledger.Work) error {
 	if t.checksumHasFiles {
-		t.chargeReplay(task) // for the tombstones; otherwise the next commit shares this replay
+		t.chargeReplay(task, t.segment()) // for the tombstones; otherwise the next commit shares this replay
+	}
+	if t.options.Writer == Spark {
+		chargeState(task)
 	}
 	latest := &t.log[len(t.log)-1]
 	t.graveyard.expire(millis(latest.at - t.options.FileRetention))

@@ -54,16 +54,46 @@ func (t *Table) listed() int {
 // ChargePlanning implements [layout.Layout]. A log is not divided by partition.
 func (t *Table) ChargePlanning(task *ledger.Task, _ layout.Partitions) { t.ChargeOpening(task) }
 
-// ChargeOpening implements [layout.Layout]. Opening a table replays its log.
+// ChargeOpening implements [layout.Layout]. Opening a table replays its log, and a session
+// keeps the state of the last snapshot that it has opened.
 func (t *Table) ChargeOpening(task *ledger.Task) {
-	work := task.Piece(ledger.Open)
-	if t.hintBytes > 0 {
-		work.Add(ledger.Fetch(t.hintBytes, t.hintBytes))
-	} else {
-		work.Gets++
+	work, cache := task.Piece(ledger.Open), &task.Cache
+	if cache.Idle > logCacheTimeout && t.options.Writer == Spark {
+		cache.Snapshot = 0
 	}
 	work.Add(ledger.List(t.listed()))
-	t.chargeReplay(task)
+	switch {
+	case cache.Snapshot > 0: // it knows where the log starts
+	case t.hintBytes > 0:
+		work.Add(ledger.Fetch(t.hintBytes, t.hintBytes))
+	default:
+		work.Gets++
+	}
+	switch {
+	case cache.Saw(t.Current().Number):
+	case t.options.Writer == Spark:
+		t.chargeReplay(task, t.segment())
+		chargeState(task)
+	default:
+		// delta-rs applies the newer versions to the state that it has.
+		segment := t.segment()
+		t.chargeReplay(task, segment[max(len(segment)-int(t.Current().Number-cache.Snapshot), 0):])
+	}
+	cache.Snapshot, cache.Idle = t.Current().Number, 0
+}
+
+const (
+	// logCacheTimeout is how long Spark keeps a DeltaLog that nobody uses.
+	logCacheTimeout = time.Hour
+	// snapshotPartitions is the default of the Spark setting of that name.
+	snapshotPartitions = 50
+)
+
+// chargeState charges for the job in which Spark builds a snapshot's state (Snapshot.stateReconstruction).
+func chargeState(task *ledger.Task) {
+	for range snapshotPartitions {
+		task.Piece(ledger.Launch).ReplayTasks++
+	}
 }
 
 // ChargeChange implements [layout.Layout]. The reader needs the state before the commit, which it
@@ -81,8 +111,8 @@ func (t *Table) ChargeChange(task *ledger.Task) {
 	}
 }
 
-func (t *Table) chargeReplay(task *ledger.Task) {
-	for _, v := range t.segment() {
+func (t *Table) chargeReplay(task *ledger.Task, versions []logged) {
+	for _, v := range versions {
 		if v.checkpointBytes > 0 {
 			task.Piece(ledger.Plan).Add(ledger.Fetch(v.checkpointBytes, v.checkpointRawBytes))
 		} else {
@@ -96,8 +126,8 @@ func (t *Table) chargeReplay(task *ledger.Task) {
 // for each snapshot (Snapshot.stateReconstruction) unless its last checksum listed the files.
 func (t *Table) chargeUpdate(task *ledger.Task) {
 	task.Piece(ledger.Open).Add(ledger.List(t.listed()))
-	if t.options.Writer == Spark && !t.checksumHasFiles {
-		t.chargeReplay(task)
+	if t.options.Writer == Spark && !t.checksumHasFiles && !task.Cache.Saw(t.Current().Number) {
+		t.chargeReplay(task, t.segment())
 	}
 }
 

@@ -40,6 +40,8 @@ type Table struct {
 	logs       []log
 	local      int
 	localBytes int64
+	// tiered gives, for each of the lake's snapshots, the table's that came with it.
+	tiered []int64
 	// expired is the last commit that has lost a log.
 	expired int64
 	// uploaded says of each file of the key stores whether a snapshot has copied it.
@@ -106,6 +108,9 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
 		}
 		if err := t.lake.Commit(task, lake); err != nil {
 			return err
+		}
+		for int64(len(t.tiered)) < t.lake.Current().Number {
+			t.tiered = append(t.tiered, t.Current().Number+1)
 		}
 		for _, f := range lakeAdd {
 			kept := t.lake.Current().Files(f.Shard)
@@ -194,11 +199,18 @@ func (t *Table) OldestChange() int64 { return t.expired + 1 }
 
 // ChargePlanning implements [layout.Layout].
 func (t *Table) ChargePlanning(task *ledger.Task, only layout.Partitions) {
-	t.lake.ChargePlanning(task, only)
+	t.lake.ChargePlanning(t.inLake(task), only)
 }
 
 // ChargeOpening implements [layout.Layout].
-func (t *Table) ChargeOpening(task *ledger.Task) { t.lake.ChargeOpening(task) }
+func (t *Table) ChargeOpening(task *ledger.Task) { t.lake.ChargeOpening(t.inLake(task)) }
+
+// inLake gives a task's cache the lake's number for its snapshot.
+func (t *Table) inLake(task *ledger.Task) *ledger.Task {
+	seen, _ := slices.BinarySearch(t.tiered, task.Cache.Snapshot+1)
+	task.Cache.Snapshot = int64(seen)
+	return task
+}
 
 // ChargeChange implements [layout.Layout]. The servers know where their logs are.
 func (t *Table) ChargeChange(*ledger.Task) {}

@@ -49,13 +49,27 @@ type archiveFile struct {
 
 func (a *archive) listed() int { return len(a.files) + len(a.manifests) + min(a.version, 1) }
 
+// archivable lowers a count of the oldest commits until none of them began after one that stays, or
+// that is still to complete. A reader takes all that began before the active timeline for committed.
+func (w writer) archivable(commits int, pinned int64) int {
+	firstKept := slices.MinFunc(w.commits[commits:], func(a, b *instant) int { return cmp.Compare(a.begin, b.begin) }).begin
+	for commits > 0 && (w.commits[commits-1].end > pinned || w.commits[commits-1].end > firstKept) {
+		commits--
+		firstKept = min(firstKept, w.commits[commits].begin)
+	}
+	return commits
+}
+
 // archiveOld trims the active timeline. It never takes a commit that the cleaner still keeps.
-func (w writer) archiveOld() error {
+func (w writer) archiveOld(pinned int64) error {
 	least := max(w.options.MinCommits, w.options.CommitsRetained+1)
 	if len(w.commits) <= least+w.options.MaxCommits-w.options.MinCommits {
 		return nil
 	}
-	commits := len(w.commits) - least
+	commits := w.archivable(len(w.commits)-least, pinned)
+	if commits == 0 {
+		return nil
+	}
 	cleans, _ := slices.BinarySearchFunc(w.cleans, w.commits[commits].begin, func(i *instant, begin int64) int { return cmp.Compare(i.begin, begin) })
 	cleans = max(min(cleans, len(w.cleans)-1), 0) // the last one says what is left
 	old := slices.Concat(w.commits[:commits], w.cleans[:cleans])

@@ -35,7 +35,7 @@ func (t *Table) Expire(task *ledger.Task, _, _ time.Duration, pinned int64) erro
 	if err := t.ExpireWhile(pinned, func(retained []layout.Retained) bool { return len(retained) > keep+1 }); err != nil {
 		return err
 	}
-	return w.archiveOld()
+	return w.archiveOld(pinned)
 }
 
 func (w writer) clean(files []*formats.File, earliest *instant) error {
@@ -63,8 +63,12 @@ func (w writer) clean(files []*formats.File, earliest *instant) error {
 		return err
 	}
 	w.cleans = append(w.cleans, i)
+	if w.metadata != nil {
+		w.metadata.chargePlanning(w.Table, w.task, false)
+		w.metadata.clean(w, int64(len(files)))
+	}
 	for n, f := range files {
-		if n == 0 || f.Shard.Partition != files[n-1].Shard.Partition {
+		if w.metadata == nil && (n == 0 || f.Shard.Partition != files[n-1].Shard.Partition) {
 			w.task.Piece(ledger.Plan).Add(ledger.List(w.listed[f.Shard.Partition]))
 		}
 		w.listed[f.Shard.Partition]--

@@ -19,7 +19,7 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
 	if err := t.Validate(c.Edit); err != nil {
 		return err
 	}
-	replaced, err := t.slices(c.Edit)
+	replaced, err := t.slices(c)
 	if err != nil {
 		return err
 	}
@@ -40,6 +40,9 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
 		slices.Reverse(written)
 		return errors.Join(err, t.Store.Remove(written))
 	}
+	if t.metadata != nil {
+		t.metadata.commit(w, c.Add)
+	}
 	for _, f := range c.Add {
 		t.listed[f.Shard.Partition] = max(t.listed[f.Shard.Partition], 1) + 1 // the first is the partition's mark
 	}
@@ -51,20 +54,26 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
 	return nil
 }
 
-// slices gives the files that each new base file replaces, which must be all that its group has.
-func (t *Table) slices(edit formats.Edit) (map[formats.Shard][]*formats.File, error) {
-	replaced, count := map[formats.Shard][]*formats.File{}, 0
-	for _, f := range edit.Add {
-		_, twice := replaced[f.Shard]
-		if !f.Kind.HoldsRows() || twice || f.Kind == formats.Log && !t.options.MergeOnRead {
+// slices gives the files that each new base file replaces, the old one first. These must be all that
+// its group has, but for the logs that have come while a compaction ran.
+func (t *Table) slices(c layout.Commit) (map[formats.Shard][]*formats.File, error) {
+	replaced := map[formats.Shard][]*formats.File{}
+	for _, f := range c.Remove {
+		replaced[f.Shard] = append(replaced[f.Shard], f)
+	}
+	written, count := map[formats.Shard]bool{}, 0
+	for _, f := range c.Add {
+		if !f.Kind.HoldsRows() || written[f.Shard] || f.Kind == formats.Log && !t.options.MergeOnRead {
 			return nil, errors.New("a Hudi commit gives a file group one base file or, in a merge-on-read table, one log")
 		}
-		if replaced[f.Shard] = nil; f.Kind == formats.Data {
-			replaced[f.Shard] = t.Current().Files(f.Shard)
-			count += len(replaced[f.Shard])
+		written[f.Shard] = true
+		for _, old := range t.Current().Files(f.Shard) {
+			if isLater := c.IsCompaction() && old.MaxSeq > f.MaxSeq; f.Kind == formats.Data && !isLater {
+				count++
+			}
 		}
 	}
-	if count != len(edit.Remove) {
+	if count != len(c.Remove) || slices.ContainsFunc(c.Remove, func(f *formats.File) bool { return !written[f.Shard] }) {
 		return nil, errors.New("a Hudi commit removes just the files of the groups that get a new base file")
 	}
 	return replaced, nil
@@ -82,9 +91,6 @@ func (w writer) commit(i *instant, c layout.Commit, replaced map[formats.Shard][
 	}
 	if err := w.markPartitions(c.Add, i.begin); err != nil {
 		return err
-	}
-	if !c.IsCompaction() {
-		w.ChargeOpening(w.task) // a writer that reads no file still needs the timeline
 	}
 	extra, operation, pending := maps.Clone(engineFacts), "UPSERT", commitAction
 	extra["schema"] = avroSchema(w.Schema.Fields)

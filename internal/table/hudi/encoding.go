@@ -27,9 +27,9 @@ var metaColumns = []struct {
 }
 
 // Encoding describes Hudi's files for a table: five meta columns, and then the table's. A base file's
-// footer has a filter unless bloom is nil.
-func Encoding(schema rows.Schema, parquet parquetfile.Options, bloom *Bloom) plane.Encoding {
-	e := plane.Encoding{Path: filePath, Bucket: bucketOf, NoStatistics: true}
+// footer has a filter unless bloom is nil. Only a metadata table has statistics to prune files by.
+func Encoding(schema rows.Schema, parquet parquetfile.Options, bloom *Bloom, metadataTable bool) plane.Encoding {
+	e := plane.Encoding{Path: filePath, Bucket: bucketOf, NoStatistics: !metadataTable, UnstoredStatistics: metadataTable}
 	for _, c := range metaColumns {
 		e.Data.Fields, e.Sources = append(e.Data.Fields, rows.Field{Name: c.name, Type: rows.String, Nullable: true}), append(e.Sources, c.source)
 	}

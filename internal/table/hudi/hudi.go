@@ -1,5 +1,5 @@
 // Package hudi is the layout and file encoding of Apache Hudi tables. [Table] writes version 9, as
-// the Spark writer of Hudi 1.2 does without its metadata table, and [Open] reads any table's
+// the Spark writer of Hudi 1.2 does, but only counts its metadata table. [Open] reads any table's
 // timeline and file listing.
 //
 // A snapshot's number is the time at which its commit completed, in milliseconds since 1970.
@@ -40,9 +40,9 @@ type Options struct {
 	CommitsRetained int
 	// MinCommits and MaxCommits are hoodie.keep.min.commits and hoodie.keep.max.commits.
 	MinCommits, MaxCommits int
-	// RecordIndex counts the bytes of one, whose keys take KeyBytes each.
-	RecordIndex bool
-	KeyBytes    int64
+	// MetadataTable is hoodie.metadata.enable. RecordIndex adds one to it, whose keys take KeyBytes each.
+	MetadataTable, RecordIndex bool
+	KeyBytes                   int64
 	// Properties are stored for other readers, and have no effect here.
 	Properties map[string]string
 }
@@ -61,7 +61,9 @@ type Table struct {
 	archive         archive
 	// listed counts the files in each partition's folder.
 	listed map[int]int
-	index  recordIndex
+	// metadata is nil in a table without one.
+	metadata *metadataTable
+	index    recordIndex
 
 	sizes   metasize.Learner[string]
 	samples map[string][]byte
@@ -69,7 +71,11 @@ type Table struct {
 
 // New starts an empty table.
 func New(config layout.Config, options Options) *Table {
-	return &Table{History: layout.NewHistory(config, nil), Config: config, options: options, listed: map[int]int{}, samples: map[string][]byte{}}
+	t := &Table{History: layout.NewHistory(config, nil), Config: config, options: options, listed: map[int]int{}, samples: map[string][]byte{}}
+	if options.MetadataTable {
+		t.metadata = newMetadataTable(config.Schema.Partitioned)
+	}
+	return t
 }
 
 func (t *Table) partitionFolder(partition int) string {
@@ -117,10 +123,15 @@ func (t *Table) ChargeOpening(task *ledger.Task) {
 	work.Add(t.commits[len(t.commits)-1].completed().read())
 }
 
-// ChargePlanning implements [layout.Layout]. There is no list of files but the folders' own.
+// ChargePlanning implements [layout.Layout]. Without a metadata table, the only list of files is the folders' own.
 func (t *Table) ChargePlanning(task *ledger.Task, only layout.Partitions) {
-	if len(t.commits) > 0 {
-		t.ChargeOpening(task)
+	if len(t.commits) == 0 {
+		return
+	}
+	t.ChargeOpening(task)
+	if t.metadata != nil {
+		t.metadata.chargePlanning(t, task, only.Filtered)
+	} else {
 		chargeListing(task, t.listed, only)
 	}
 }

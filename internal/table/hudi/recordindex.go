@@ -7,9 +7,8 @@ import (
 	"github.com/wabench/wabench/internal/table/layout"
 )
 
-// The record index has at least so many shards, of up to so many bytes each, and is compacted after
-// so many commits (hoodie.metadata.compact.max.delta.commits).
-const indexShards, indexShardBytes, indexCommits = 10, 1 << 30, 10
+// The record index has at least so many shards, of up to so many bytes each.
+const indexShards, indexShardBytes = 10, 1 << 30
 
 // These were measured on Hudi 1.2.1 with 210,000 keys: a log's header, and an entry in a log and in
 // a base file beside its key. A block of 1 MB, before compression, holds about so many entries.
@@ -53,7 +52,7 @@ func (x *recordIndex) commit(t *Table, task *ledger.Task, c layout.Commit) {
 		write(logs, sizeBytes)
 		x.logs, x.logBytes = x.logs+logs, x.logBytes+sizeBytes
 	}
-	if x.commits++; !loads && (x.commits%indexCommits != 0 || x.logs == 0) {
+	if x.commits++; !loads && (x.commits%metadataCommits != 0 || x.logs == 0) {
 		return
 	}
 	task.Piece(ledger.Commit).Add(ledger.Work{Gets: shards + x.logs, ReadBytes: x.baseBytes + x.logBytes})

@@ -196,7 +196,9 @@ func (t *Table) ChargePlanning(task *ledger.Task, only layout.Partitions) {
 	if len(t.snapshots) == 0 {
 		return
 	}
-	t.chargeOpening(task).Add(t.head().list.read())
+	if !t.isCached(task) {
+		t.chargeOpening(task).Add(t.head().list.read())
+	}
 	only.One = only.One && t.partitionColumn != ""
 	for _, m := range slices.Backward(t.manifests) {
 		if m.record.liveFiles() > 0 && (!only.One || m.admits(only.Partition)) {
@@ -207,9 +209,18 @@ func (t *Table) ChargePlanning(task *ledger.Task, only layout.Partitions) {
 
 // ChargeOpening implements [layout.Layout].
 func (t *Table) ChargeOpening(task *ledger.Task) {
-	if len(t.snapshots) > 0 {
+	if len(t.snapshots) > 0 && !t.isCached(task) {
 		t.chargeOpening(task)
 	}
+}
+
+// catalogCacheTimeout is cache.expiration-interval-ms.
+const catalogCacheTimeout = 30 * time.Second
+
+// isCached reports whether the catalog still has the table as it is, with its list of manifests.
+// The cache of the manifests themselves is off by default.
+func (t *Table) isCached(task *ledger.Task) bool {
+	return task.Cache.Saw(t.Current().Number) && task.Cache.Idle < catalogCacheTimeout
 }
 
 func (t *Table) chargeOpening(task *ledger.Task) *ledger.Work {

@@ -80,8 +80,8 @@ type Layout interface {
 	Expire(task *ledger.Task, now, retain time.Duration, pinned int64) error
 	// Oldest is the number of the oldest snapshot that can still be read.
 	Oldest() int64
-	// ChargePlanning charges a task for opening the table cold and planning a query on the current
-	// snapshot. It is the one place that says what that costs: a [Reader] charges nothing.
+	// ChargePlanning charges a task for opening the table and planning a query on the current snapshot,
+	// but for what its cache holds. It is the one place that says what that costs: a [Reader] charges nothing.
 	ChargePlanning(*ledger.Task, Partitions)
 	// ChargeOpening charges the part of that which [Open] takes.
 	ChargeOpening(*ledger.Task)

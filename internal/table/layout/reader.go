@@ -67,14 +67,16 @@ func (n *Notes) Add(sentence string) {
 type Partitions struct {
 	One       bool
 	Partition int
+	// Filtered says that the query has a predicate, for which it needs the files' statistics.
+	Filtered bool
 }
 
 // PartitionsOf gives those that a query can find rows in.
 func PartitionsOf(schema rows.Schema, q rows.Query) Partitions {
 	if q.Lookup && schema.Partitioned {
-		return Partitions{One: true, Partition: q.Partition}
+		return Partitions{One: true, Partition: q.Partition, Filtered: true}
 	}
-	return Partitions{}
+	return Partitions{Filtered: q.Where != nil}
 }
 
 // Info describes a table.

@@ -1,6 +1,7 @@
 package paimon
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -105,7 +106,7 @@ func (t *Table) adopt(next draft, entries []entry, at time.Duration) error {
 		}
 	}
 	for _, m := range next.manifests {
-		m.keptBy = next.document.ID
+		m.addedBy, m.keptBy = cmp.Or(m.addedBy, next.document.ID), next.document.ID
 	}
 	for _, m := range t.manifests {
 		if m.keptBy != next.document.ID {
@@ -113,6 +114,9 @@ func (t *Table) adopt(next draft, entries []entry, at time.Duration) error {
 		}
 	}
 	t.adoptIndex(next.index)
+	if m := t.index.manifest; m != nil {
+		m.addedBy = cmp.Or(m.addedBy, next.document.ID)
+	}
 	t.manifests, t.retained = next.manifests, append(t.retained, next.files)
 	t.totalRecords, t.identifier = next.document.TotalRecords, next.document.CommitIdentifier
 	pin := t.adoptTag(next.tag, at)

@@ -28,8 +28,8 @@ type manifest struct {
 	record                     listRecord
 	entries                    []entry
 	minPartition, maxPartition int
-	// keptBy is the last snapshot that has it.
-	keptBy int64
+	// addedBy is the first snapshot that has it, and keptBy the last.
+	addedBy, keptBy int64
 	// pin is the newest tag that has it, or nil.
 	pin *layout.Pin
 }

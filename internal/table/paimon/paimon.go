@@ -106,16 +106,29 @@ func (t *Table) ChargePlanning(task *ledger.Task, only layout.Partitions) {
 	if len(t.retained) == 0 {
 		return
 	}
-	t.latest().chargeLists(t.chargeOpening(task))
-	if m := t.index.manifest; m != nil && t.options.Vectors {
-		task.Piece(ledger.Plan).Add(m.read())
+	if work := t.chargeOpening(task); !task.Cache.Saw(t.Current().Number) {
+		t.latest().chargeLists(work)
 	}
-	for _, m := range t.manifests {
-		if !only.One || !t.schema.Partitioned || m.mayHold([]int{only.Partition}) {
+	roomBytes := int64(manifestCacheBytes)
+	charge := func(m *manifest) {
+		if task.Cache.Saw(m.addedBy) && m.sizeBytes <= smallManifestBytes && m.rawBytes <= roomBytes {
+			roomBytes -= m.rawBytes
+		} else {
 			task.Piece(ledger.Plan).Add(m.read())
 		}
 	}
+	if m := t.index.manifest; m != nil && t.options.Vectors {
+		charge(m)
+	}
+	for _, m := range t.manifests {
+		if !only.One || !t.schema.Partitioned || m.mayHold([]int{only.Partition}) {
+			charge(m)
+		}
+	}
 }
+
+// The catalog keeps small manifests and their lists (cache.manifest.small-file-threshold and .small-file-memory).
+const smallManifestBytes, manifestCacheBytes = 1 << 20, 128 << 20
 
 // ChargeOpening implements [layout.Layout].
 func (t *Table) ChargeOpening(task *ledger.Task) {
@@ -126,9 +139,13 @@ func (t *Table) ChargeOpening(task *ledger.Task) {
 
 func (t *Table) chargeOpening(task *ledger.Task) *ledger.Work {
 	work := task.Piece(ledger.Open)
-	t.chargeSchema(work)
+	if task.Cache.Snapshot == 0 {
+		t.chargeSchema(work)
+	}
 	t.chargeLatestID(work)
-	work.Add(t.latest().document.read())
+	if !task.Cache.Saw(t.Current().Number) {
+		work.Add(t.latest().document.read())
+	}
 	return work
 }
 

@@ -21,6 +21,8 @@ type Options struct {
 	Warehouse string
 	// Master is Spark's. If it is empty, Spark runs on this machine.
 	Master string
+	// Slots is how many tasks Spark runs at once on this machine; zero is one for each core.
+	Slots int
 	// Conf holds Spark settings, which override wabench's own.
 	Conf map[string]string
 	// Say is told about downloads.
@@ -47,7 +49,7 @@ func (e *Engine) sparkSettings(o Options, s3 store.S3Settings, jars []string, sc
 	}
 	settings := e.settings(o)
 	maps.Copy(settings, map[string]string{
-		"spark.master":        cmp.Or(o.Master, fmt.Sprintf("local[%d]", runtime.GOMAXPROCS(0))),
+		"spark.master":        cmp.Or(o.Master, fmt.Sprintf("local[%d]", cmp.Or(o.Slots, runtime.GOMAXPROCS(0)))),
 		"spark.driver.memory": "4g", "spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false",
 		"spark.driver.extraClassPath": strings.Join(jars, string(os.PathListSeparator)),
 		"spark.sql.session.timeZone":  "UTC", "spark.sql.catalogImplementation": "in-memory",
