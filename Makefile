@@ -88,8 +88,8 @@ calibration:
 # Needs Python and a JDK, and takes about three hours on two cores. It records the real engines anew,
 # and rewrites the results of test/fidelity and test/published.
 fidelity:
-	go test ./test/fidelity -count=1 -timeout 8h -run Record$$ -record
-	go test ./test/fidelity -count=1 -timeout 1h -run Tables -write
+	go test ./test/fidelity -count=1 -timeout 8h -run Record -record
+	go test ./test/fidelity -count=1 -timeout 1h -run 'Tables|LiveStream' -write
 	WABENCH_SLOW=1 go test ./test/published -count=1 -write
 
 # Needs Chromium: see docs/testing.md. Go's test cache cannot see the programs that this starts.

@@ -46,9 +46,9 @@ type Costs struct {
 	Merge, Sort float64
 	// These are for each file.
 	Open, Create float64
-	// Replay is for each task that builds a snapshot's state.
-	Replay float64 `toml:",omitempty"`
-	Fixed  map[Statement]Fixed
+	// Task is for each one that reads a shuffle, and Replay for each that builds a snapshot's state.
+	Task, Replay float64 `toml:",omitempty"`
+	Fixed        map[Statement]Fixed
 }
 
 // Fixed is what a statement costs on the smallest table. The driver's time is one thread's, and
@@ -83,6 +83,7 @@ func (c Connector) in(env scenarios.Environment) Costs {
 		Shuffle: own.Shuffle / reference.Shuffle * million / env.ShuffleBytesPerSecond,
 		Open:    own.Open * env.Overhead,
 		Create:  own.Create * env.Overhead,
+		Task:    own.Task * env.Overhead,
 		Replay:  own.Replay * env.Overhead,
 		Fixed:   map[Statement]Fixed{},
 	}
@@ -99,5 +100,6 @@ func (c *Costs) CPUSeconds(w *ledger.Work) float64 {
 	onRows := float64(float64(w.DecodeBytes)*c.Decode) + float64(float64(w.EncodeBytes)*c.Encode) +
 		float64(float64(w.MergeRows)*c.Merge) + float64(float64(w.ShuffleKeys)*c.Sort) + float64(float64(w.ShuffleBytes)*c.Shuffle)
 	onFiles := float64(float64(w.Opens)*c.Open) + float64(float64(w.Creates)*c.Create)
-	return onRows/million + onFiles + float64(float64(w.ReplayTasks)*c.Replay) + float64(w.Overhead)/1e9
+	onTasks := float64(float64(w.ShuffleTasks)*c.Task) + float64(float64(w.ReplayTasks)*c.Replay)
+	return onRows/million + onFiles + onTasks + float64(w.Overhead)/1e9
 }

@@ -181,8 +181,8 @@ func (p *SparkPlan) shuffle(statement Statement, task *ledger.Task, workers int)
 	add := func(x exchange) {
 		if x.bytes > 0 {
 			piece := task.Piece(ledger.Shuffle)
-			piece.ShuffleBytes, piece.ShuffleKeys = int64(x.bytes), int64(x.keys)
-			task.Spread(ledger.Shuffle, piece, int64(min(p.tasks(x.bytes, workers), workers)))
+			piece.ShuffleBytes, piece.ShuffleKeys, piece.ShuffleTasks = int64(x.bytes), int64(x.keys), int64(p.tasks(x.bytes, workers))
+			task.Spread(ledger.Shuffle, piece, min(piece.ShuffleTasks, int64(workers)))
 		}
 	}
 	add(exchange{bytes: float64(task.SortedRows) * p.Sizes.RowBytes})

@@ -102,7 +102,11 @@ func replayDelta(system System, p *Parts, site Site) Replay {
 		sql("SET "+sparkDelta+"retentionDurationCheck.enabled = false", "SET "+logging+" = "+literal(s.values[logging])))
 	load := r.Load
 	r.Load = func(folder string, files []string) []Statement {
-		return slices.Concat(uncapped, load(folder, files), writing)
+		statements := load(folder, files)
+		if get[bool](s, sparkOptimizeWrite) { // its shuffle would join the files
+			statements = slices.Concat(sql("SET "+sparkOptimizeWrite+" = false"), statements, sql("SET "+sparkOptimizeWrite+" = true"))
+		}
+		return slices.Concat(uncapped, statements, writing)
 	}
 	r.Compact = slices.Concat(uncapped, statementsOf(scripts, "spark", "compact"), writing)
 	r.Expire = func(before time.Time) []Statement {

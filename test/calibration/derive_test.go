@@ -20,9 +20,12 @@ import (
 
 var write = flag.Bool("write", false, "derive the engines' costs from the recordings, and rewrite their file")
 
+// manyTasks has no adaptive execution, so each of its shuffles has 200.
+const manyTasks = "iceberg-dv-tasks"
+
 // systemsOf lists the systems that measure each connector.
 var systemsOf = map[engine.Connector][]string{
-	engine.Iceberg: {"iceberg-cow", "iceberg-mor", "iceberg-dv"}, engine.Delta: {"delta-cow"}, engine.DeltaVectors: {"delta-dv"},
+	engine.Iceberg: {"iceberg-cow", "iceberg-mor", "iceberg-dv", manyTasks}, engine.Delta: {"delta-cow"}, engine.DeltaVectors: {"delta-dv"},
 	engine.Hudi: {"hudi-cow", "hudi-mor"}, engine.HudiListing: {"hudi-cow-listing", "hudi-mor-listing"},
 	engine.Paimon: {"paimon"}, "delta-rs": {"delta-rs"}, "ducklake": {"ducklake"},
 }
@@ -97,6 +100,7 @@ var (
 	shuffle constant = func(c *engine.Costs) *float64 { return &c.Shuffle }
 	open    constant = func(c *engine.Costs) *float64 { return &c.Open }
 	create  constant = func(c *engine.Costs) *float64 { return &c.Create }
+	task    constant = func(c *engine.Costs) *float64 { return &c.Task }
 	replay  constant = func(c *engine.Costs) *float64 { return &c.Replay }
 )
 
@@ -153,6 +157,7 @@ var sources = []source{
 	{create, native[:1], "files", engine.Merge, of("delta-rs")},
 	{create, native[1:], "files", engine.Merge, of("ducklake")},
 
+	{task, slices.Concat(of(engine.Iceberg), bothHudi, bothDelta), "tiny", engine.Merge, of(manyTasks)},
 	{replay, bothDelta, "tiny", engine.Merge, deltas},
 }
 
@@ -192,7 +197,9 @@ func (c costs) fixed(like step, steps []step) engine.Fixed {
 			return slices.Contains(bothDelta, s.connector) && slices.Contains(bothDelta, like.connector)
 		},
 	} {
-		alike = slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.scenario != "tiny" || s.statement != like.statement || !isAlike(s) })
+		alike = slices.DeleteFunc(slices.Clone(steps), func(s step) bool {
+			return s.scenario != "tiny" || s.system == manyTasks || s.statement != like.statement || !isAlike(s)
+		})
 		if len(alike) > 0 {
 			break
 		}
@@ -242,7 +249,8 @@ func twoDigits(x float64) float64 {
 
 const header = `# CPU seconds of one vCPU, which "make calibration" writes; docs/engines.md has the method.
 # Decode, Encode and Shuffle are for a million bytes, and Merge and Sort for a million keys.
-# Open and Create are for a file, Replay for a task that builds a snapshot, and Fixed for a statement.
+# Open and Create are for a file, Task for one that reads a shuffle, Replay for one that builds a
+# snapshot, and Fixed for a statement.
 
 `
 
@@ -253,7 +261,7 @@ func TestDerive(t *testing.T) {
 	steps := slices.Concat(warmSteps(t, "tiny"), warmSteps(t, "large"), warmSteps(t, "files"))
 	c := derive(steps)
 	for _, own := range c {
-		for _, constant := range of(decode, encode, merge, sorting, shuffle, open, create, replay) {
+		for _, constant := range of(decode, encode, merge, sorting, shuffle, open, create, task, replay) {
 			*constant(own) = twoDigits(*constant(own))
 		}
 	}

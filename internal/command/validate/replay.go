@@ -50,8 +50,7 @@ type moment struct {
 	wall time.Time
 }
 
-func (r *replay) run(ctx context.Context) (err error) {
-	start := time.Now()
+func (r *replay) create(ctx context.Context) (err error) {
 	r.statements = r.System.Replay(r.Parts, r.site)
 	if r.follower, err = inspect.Follow(ctx, r.site.Location(), r.Parts); err != nil {
 		return err
@@ -60,6 +59,14 @@ func (r *replay) run(ctx context.Context) (err error) {
 		return fmt.Errorf("creating the table: %w", err)
 	}
 	r.moments = []moment{{-1, time.Now()}}
+	return nil
+}
+
+func (r *replay) run(ctx context.Context) error {
+	start := time.Now()
+	if err := r.create(ctx); err != nil {
+		return err
+	}
 	for i, s := range r.steps {
 		if err := r.take(s); err != nil {
 			return fmt.Errorf("%s at %s: %w", s.Kind, units.ExactDuration(s.Time), err)

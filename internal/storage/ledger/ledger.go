@@ -26,6 +26,8 @@ type Work struct {
 	Overhead time.Duration
 	// ReplayTasks counts the tasks in which Spark builds the state of a Delta snapshot from the log.
 	ReplayTasks int64
+	// ShuffleTasks counts those that read a shuffle.
+	ShuffleTasks int64
 }
 
 // Get is the work of reading a whole file.
@@ -59,6 +61,7 @@ func (w *Work) addTimes(o *Work, n int64) {
 	w.ShuffleKeys += n * o.ShuffleKeys
 	w.Overhead += time.Duration(n) * o.Overhead
 	w.ReplayTasks += n * o.ReplayTasks
+	w.ShuffleTasks += n * o.ShuffleTasks
 }
 
 // over is one of n equal shares, rounded down.
@@ -66,7 +69,7 @@ func (w *Work) over(n int64) Work {
 	return Work{
 		w.Gets / n, w.Puts / n, w.Lists / n, w.ReadBytes / n, w.WriteBytes / n, w.DecodeBytes / n, w.EncodeBytes / n,
 		w.MergeRows / n, w.Opens / n, w.Creates / n, w.AsyncGets / n, w.AsyncPuts / n, w.ShuffleBytes / n, w.ShuffleKeys / n,
-		w.Overhead / time.Duration(n), w.ReplayTasks / n,
+		w.Overhead / time.Duration(n), w.ReplayTasks / n, w.ShuffleTasks / n,
 	}
 }
 

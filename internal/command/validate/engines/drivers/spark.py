@@ -1,5 +1,6 @@
 """Runs SQL on one Spark session, and as Python the few steps that SQL cannot say."""
 
+import json
 import os
 from collections import defaultdict
 from contextlib import suppress
@@ -10,6 +11,7 @@ from typing import Any
 from pyspark.sql import SparkSession
 
 from serve import read_bytes, serve
+from stream import stream
 
 
 def cpu_seconds(process: Path) -> float:
@@ -39,7 +41,7 @@ class Spark:
 
     def run(self, text: str, *, python: bool) -> None:
         if python:
-            exec(text, {f.__name__: f for f in (self.scan, self.upsert, self.vacuum)})
+            exec(text, {f.__name__: f for f in (self.scan, self.stream, self.upsert, self.vacuum)})
         else:
             self.session.sql(text).collect()
 
@@ -83,6 +85,10 @@ class Spark:
     def scan(self, query: str) -> None:
         """Read every row of a query, and keep none."""
         self.session.sql(query)._jdf.queryExecution().toRdd().count()
+
+    def stream(self, plan: str) -> None:
+        """Run a streaming MERGE, whose plan is JSON."""
+        stream(self.session, json.loads(plan))
 
     def upsert(self, table: str, view: str, writers: int) -> None:
         """Commit a view's changes with Iceberg's equality-delete writer."""
