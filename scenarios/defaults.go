@@ -79,8 +79,8 @@ var profiles = map[string]Environment{
 // withWorker adds the figures of one vCPU, which are the same whatever the storage. They are
 // measured on Spark: see docs/engines.md.
 func withWorker(e Environment) Environment {
-	e.DecodeBytesPerSecond, e.EncodeBytesPerSecond = 108*megabyte, 29*megabyte
-	e.MergeRowsPerSecond, e.ShuffleBytesPerSecond = 1.35e6, 32*megabyte
+	e.DecodeBytesPerSecond, e.EncodeBytesPerSecond = 112*megabyte, 31*megabyte
+	e.MergeRowsPerSecond, e.ShuffleBytesPerSecond = 1.4e6, 27*megabyte
 	e.Overhead = 1
 	e.WorkerHour = 0.076
 	return e

@@ -91,7 +91,7 @@ func TestDefaults(t *testing.T) {
 	equal(t, s.Maintenance, Maintenance{new(time.Hour), new(time.Hour), new(Native), new(false)})
 	equal(t, s.Environment, Environment{
 		"s3", 4, 2, 4, 30 * time.Millisecond, 60 * time.Millisecond, 100 * time.Millisecond,
-		90 << 20, 90 << 20, 108 << 20, 29 << 20, 1.35e6, 32 << 20, 1, false, 0.023, 0.005, 0.0004, 0, 0, 0.076,
+		90 << 20, 90 << 20, 112 << 20, 31 << 20, 1.4e6, 27 << 20, 1, false, 0.023, 0.005, 0.0004, 0, 0, 0.076,
 	})
 	equal(t, labels(s), "paimon lsm-leveled iceberg-cow iceberg-mor iceberg-eq iceberg-dv")
 	equal(t, len(parse(t, "reads = []\n"+minimal).Reads), 0)

@@ -125,3 +125,14 @@ func TestACompactionThatFindsNothingStillCosts(t *testing.T) {
 	wantMetrics(t, r.Runs[0], figures{"bytes_compaction": 0})
 	wantBetween(t, r.Runs[0], "cpu_compaction_s", 1, 20)
 }
+
+func TestAWideValueCostsLessForItsBytes(t *testing.T) {
+	perByte := func(columns string) float64 {
+		text := "table = { rows = 5000, codec = 'none', columns = [" + columns + "] }\nphases = [{ commits = 1, batch = 1 }]\n" +
+			"reads = [{ kind = 'scan', every = '1 h' }]\nenvironment = { overhead = 0 }\n" + use("iceberg-cow")
+		return onBoth(t, "scan_cpu_ms", 0.1, text) / onBoth(t, "scan_bytes", 0.1, text)
+	}
+	if narrow, wide := perByte("{ name = 'a', type = 'bigint' }"), perByte("{ name = 'a', type = 'string', length = 400 }"); wide > narrow/2 || wide < narrow/4 {
+		t.Errorf("a byte takes %v ms in 8-byte values, and %v ms in long strings", narrow, wide)
+	}
+}

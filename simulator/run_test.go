@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -36,8 +37,8 @@ func TestStoredBytesAreTheBytesOnDisk(t *testing.T) {
 	dir := t.TempDir()
 	var conflicts float64
 	for _, run := range mustRun(t, Options{Store: dir, Keep: true}).Runs {
-		// A catalog's rows and a server's replicas are counted without a file. Conformance covers those.
-		if run.System == "ducklake" || run.System == "fluss" {
+		// A catalog's rows, a server's replicas and Hudi's metadata table are counted without a file. Conformance covers those.
+		if run.System == "ducklake" || run.System == "fluss" || strings.HasPrefix(run.System, "hudi") {
 			continue
 		}
 		var onDisk float64

@@ -42,6 +42,8 @@ const (
 type Costs struct {
 	// These are for a million uncompressed bytes, and a million shuffled ones.
 	Decode, Encode, Shuffle float64
+	// These come on top, for a million values.
+	DecodeValue, EncodeValue, ShuffleValue float64
 	// These are for a million keys that are merged or probed, and a million that are shuffled and sorted.
 	Merge, Sort float64
 	// These are for each file.
@@ -75,17 +77,24 @@ const million = 1e6
 // others keep their measured ratios to that.
 func (c Connector) in(env scenarios.Environment) Costs {
 	own, reference := Measured()[c], Measured()[Iceberg]
+	// A speed is that on values of the usual size.
+	slower := func(ofBytes, ofValues, bytesPerSecond float64) float64 {
+		return million / bytesPerSecond / (ofBytes + ofValues/ledger.ValueBytes)
+	}
+	decode := slower(reference.Decode, reference.DecodeValue, env.DecodeBytesPerSecond)
+	encode := slower(reference.Encode, reference.EncodeValue, env.EncodeBytesPerSecond)
+	shuffle := slower(reference.Shuffle, reference.ShuffleValue, env.ShuffleBytesPerSecond)
 	costs := Costs{
-		Decode:  own.Decode / reference.Decode * million / env.DecodeBytesPerSecond,
-		Encode:  own.Encode / reference.Encode * million / env.EncodeBytesPerSecond,
-		Merge:   own.Merge / reference.Merge * million / env.MergeRowsPerSecond,
-		Sort:    own.Sort / reference.Merge * million / env.MergeRowsPerSecond,
-		Shuffle: own.Shuffle / reference.Shuffle * million / env.ShuffleBytesPerSecond,
-		Open:    own.Open * env.Overhead,
-		Create:  own.Create * env.Overhead,
-		Task:    own.Task * env.Overhead,
-		Replay:  own.Replay * env.Overhead,
-		Fixed:   map[Statement]Fixed{},
+		Decode: own.Decode * decode, DecodeValue: own.DecodeValue * decode,
+		Encode: own.Encode * encode, EncodeValue: own.EncodeValue * encode,
+		Shuffle: own.Shuffle * shuffle, ShuffleValue: own.ShuffleValue * shuffle,
+		Merge:  own.Merge / reference.Merge * million / env.MergeRowsPerSecond,
+		Sort:   own.Sort / reference.Merge * million / env.MergeRowsPerSecond,
+		Open:   own.Open * env.Overhead,
+		Create: own.Create * env.Overhead,
+		Task:   own.Task * env.Overhead,
+		Replay: own.Replay * env.Overhead,
+		Fixed:  map[Statement]Fixed{},
 	}
 	for statement, f := range own.Fixed {
 		costs.Fixed[statement] = Fixed{f.Driver * env.Overhead, f.Tasks * env.Overhead, f.Width}
@@ -99,6 +108,7 @@ func (c *Costs) CPUSeconds(w *ledger.Work) float64 {
 	// the result depend on the processor.
 	onRows := float64(float64(w.DecodeBytes)*c.Decode) + float64(float64(w.EncodeBytes)*c.Encode) +
 		float64(float64(w.MergeRows)*c.Merge) + float64(float64(w.ShuffleKeys)*c.Sort) + float64(float64(w.ShuffleBytes)*c.Shuffle)
+	onRows += float64(float64(w.DecodeValues)*c.DecodeValue) + float64(float64(w.EncodeValues)*c.EncodeValue) + float64(float64(w.ShuffleValues)*c.ShuffleValue)
 	onFiles := float64(float64(w.Opens)*c.Open) + float64(float64(w.Creates)*c.Create)
 	onTasks := float64(float64(w.ShuffleTasks)*c.Task) + float64(float64(w.ReplayTasks)*c.Replay)
 	return onRows/million + onFiles + onTasks + float64(w.Overhead)/1e9

@@ -31,8 +31,8 @@ func taskOf(stages map[ledger.Stage][]int64) *ledger.Task {
 func TestEachKindOfWorkTakesItsTime(t *testing.T) {
 	for seconds, work := range map[time.Duration]ledger.Work{
 		3: {Gets: 3}, 4: {Lists: 4}, 6: {Puts: 3}, 20: {ReadBytes: 200}, 10: {WriteBytes: 200},
-		5: {DecodeBytes: 200}, 8: {EncodeBytes: 400}, 2: {MergeRows: 200}, 0: {Opens: 9},
-		7: {ShuffleBytes: 175}, 9: {Overhead: 9 * time.Second}, 11: {Gets: 15, AsyncGets: 6, Puts: 5, AsyncPuts: 4},
+		5: {DecodeBytes: 200, DecodeValues: 25}, 8: {EncodeBytes: 400, EncodeValues: 50}, 2: {MergeRows: 200}, 0: {Opens: 9},
+		16: {ShuffleBytes: 400, ShuffleValues: 50}, 9: {Overhead: 9 * time.Second}, 11: {Gets: 15, AsyncGets: 6, Puts: 5, AsyncPuts: 4},
 	} {
 		var task ledger.Task
 		task.Piece(ledger.Scan).Add(work)

@@ -85,8 +85,12 @@ const (
 	leastTaskBytes = 1 << 20
 )
 
-// exchange is one shuffle. keys are those of the table that go without their rows.
-type exchange struct{ bytes, keys float64 }
+// exchange is one shuffle. keys are those of the table that go without their rows, and rows are whole.
+type exchange struct{ bytes, keys, rows float64 }
+
+func (p *SparkPlan) ofRows(count int64) exchange {
+	return exchange{bytes: float64(count) * p.Sizes.RowBytes, rows: float64(count)}
+}
 
 // exchangeOf is zero for a join that broadcasts, or that the table takes no part in.
 func (p *SparkPlan) exchangeOf(j Join, sizes ledger.Join) exchange {
@@ -103,7 +107,12 @@ func (p *SparkPlan) exchangeOf(j Join, sizes ledger.Join) exchange {
 		return exchange{}
 	}
 	x := exchange{bytes: float64(source*p.bytesOf(j.SourceRows)) + float64(target*(p.bytesOf(j.TargetRows)+float64(j.Counters*counterBytes)))}
-	if !j.TargetRows {
+	if j.SourceRows {
+		x.rows = source
+	}
+	if j.TargetRows {
+		x.rows += target
+	} else {
 		x.keys = target
 	}
 	return x
@@ -182,10 +191,11 @@ func (p *SparkPlan) shuffle(statement Statement, task *ledger.Task, workers int)
 		if x.bytes > 0 {
 			piece := task.Piece(ledger.Shuffle)
 			piece.ShuffleBytes, piece.ShuffleKeys, piece.ShuffleTasks = int64(x.bytes), int64(x.keys), int64(p.tasks(x.bytes, workers))
+			piece.ShuffleValues = int64(x.rows) * int64(len(p.Fields))
 			task.Spread(ledger.Shuffle, piece, min(piece.ShuffleTasks, int64(workers)))
 		}
 	}
-	add(exchange{bytes: float64(task.SortedRows) * p.Sizes.RowBytes})
+	add(p.ofRows(task.SortedRows))
 	if statement != Merge {
 		return
 	}
@@ -194,12 +204,12 @@ func (p *SparkPlan) shuffle(statement Statement, task *ledger.Task, workers int)
 	}
 	if p.LooksUp {
 		keys := float64(cmp.Or(task.Join.Comparisons, task.Join.SourceRows) + task.Join.SourceRows)
-		add(exchange{keys * (p.Sizes.KeyBytes + counterBytes), keys})
+		add(exchange{keys * (p.Sizes.KeyBytes + counterBytes), keys, 0})
 	}
 	if p.Samples {
 		x := p.exchangeOf(p.Joins[len(p.Joins)-1], task.Join)
-		add(exchange{x.bytes / 2, x.keys}) // a shuffled byte stands for its writing and its reading
+		add(exchange{x.bytes / 2, x.keys, x.rows / 2}) // a shuffled byte stands for its writing and its reading
 	}
 	regrouped := [...]int64{SourceRows: task.Join.SourceRows, WrittenRows: task.DataRows}[p.Regroups]
-	add(exchange{bytes: float64(regrouped) * p.Sizes.RowBytes})
+	add(p.ofRows(regrouped))
 }

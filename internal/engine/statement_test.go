@@ -27,7 +27,7 @@ func defaultEnvironment(t *testing.T) scenarios.Environment {
 func TestTheDefaultSpeedsAreTheMeasuredOnes(t *testing.T) {
 	got, want := Iceberg.in(defaultEnvironment(t)), Measured()[Iceberg]
 	for _, ratio := range []float64{
-		got.Decode / want.Decode, got.Encode / want.Encode, got.Merge / want.Merge, got.Shuffle / want.Shuffle, got.Open / want.Open,
+		got.DecodeValue / want.DecodeValue, got.EncodeValue / want.EncodeValue, got.Merge / want.Merge, got.Shuffle / want.Shuffle, got.Open / want.Open,
 	} {
 		if !(math.Abs(ratio-1) < 0.03) {
 			t.Fatalf("the profiles give %+v, and costs.toml has %+v", got, want)

@@ -148,6 +148,7 @@ func endingIn(path string, n int) string {
 // Wrote charges for encoding a file whose bytes the store has counted.
 func (t *Task) Wrote(f *formats.File, rawBytes int64, out formats.Output) {
 	t.Work.EncodeBytes += rawBytes
+	t.Work.EncodeValues += t.values(f)
 	if LedgerKind(f) == ledger.Data {
 		t.Ledger.DataFiles++
 		t.Ledger.DataRows += f.Rows
@@ -165,6 +166,24 @@ func (t *Task) Wrote(f *formats.File, rawBytes int64, out formats.Output) {
 	if out.Parallel {
 		t.NextPiece(ledger.Write)
 	}
+}
+
+// ChargeLog charges for reading a log of so many rows, which is not compressed.
+func (t *Task) ChargeLog(sizeBytes, count int64) {
+	t.Work.Add(ledger.Work{Gets: 1, Opens: 1, ReadBytes: sizeBytes, DecodeBytes: sizeBytes, DecodeValues: count * int64(len(t.files.Encoding.Data.Fields))})
+}
+
+// values counts those that a file has in all its columns.
+func (t *Task) values(f *formats.File) int64 {
+	switch f.Kind {
+	case formats.PositionDeletes:
+		return 2 * f.Rows
+	case formats.EqualityDeletes:
+		return f.Rows
+	case formats.Vector, formats.Index:
+		return 0
+	}
+	return f.Rows * int64(len(t.files.Encoding.Data.Fields))
 }
 
 // Inlined sizes and charges for rows or positions that go to the catalog instead of a file.

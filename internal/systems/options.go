@@ -54,7 +54,7 @@ type settings struct {
 	values map[string]any
 	// chosen lists the options that were given, and the inherited ones that are not at their default.
 	chosen []Option
-	errs     []OptionError
+	errs   []OptionError
 	// usualCompaction is how the format runs a compactor that it knows nothing about.
 	usualCompaction func(formats.Compactor) engine.Compaction
 	// paimon is what a format and its strategy have to say to a Paimon layout.

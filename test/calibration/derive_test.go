@@ -93,15 +93,18 @@ func warmSteps(t *testing.T, scenario string) (steps []step) {
 type constant func(*engine.Costs) *float64
 
 var (
-	decode  constant = func(c *engine.Costs) *float64 { return &c.Decode }
-	encode  constant = func(c *engine.Costs) *float64 { return &c.Encode }
-	merge   constant = func(c *engine.Costs) *float64 { return &c.Merge }
-	sorting constant = func(c *engine.Costs) *float64 { return &c.Sort }
-	shuffle constant = func(c *engine.Costs) *float64 { return &c.Shuffle }
-	open    constant = func(c *engine.Costs) *float64 { return &c.Open }
-	create  constant = func(c *engine.Costs) *float64 { return &c.Create }
-	task    constant = func(c *engine.Costs) *float64 { return &c.Task }
-	replay  constant = func(c *engine.Costs) *float64 { return &c.Replay }
+	decode       constant = func(c *engine.Costs) *float64 { return &c.Decode }
+	encode       constant = func(c *engine.Costs) *float64 { return &c.Encode }
+	decodeValue  constant = func(c *engine.Costs) *float64 { return &c.DecodeValue }
+	encodeValue  constant = func(c *engine.Costs) *float64 { return &c.EncodeValue }
+	shuffleValue constant = func(c *engine.Costs) *float64 { return &c.ShuffleValue }
+	merge        constant = func(c *engine.Costs) *float64 { return &c.Merge }
+	sorting      constant = func(c *engine.Costs) *float64 { return &c.Sort }
+	shuffle      constant = func(c *engine.Costs) *float64 { return &c.Shuffle }
+	open         constant = func(c *engine.Costs) *float64 { return &c.Open }
+	create       constant = func(c *engine.Costs) *float64 { return &c.Create }
+	task         constant = func(c *engine.Costs) *float64 { return &c.Task }
+	replay       constant = func(c *engine.Costs) *float64 { return &c.Replay }
 )
 
 // source says that some connectors share a constant, which is what some steps take beyond all their other costs.
@@ -125,11 +128,25 @@ var (
 
 // A connector shares a constant that its own steps cannot tell from another.
 var sources = []source{
-	{decode, of(engine.Iceberg, engine.Paimon), "large", engine.Query, icebergs},
-	{decode, bothDelta, "large", engine.Query, deltas},
-	{decode, bothHudi, "large", engine.Query, of("hudi-cow-listing")},
-	{decode, native[:1], "large", engine.Query, of("delta-rs")},
-	{decode, native[1:], "large", engine.Query, of("ducklake")},
+	{decode, of(engine.Iceberg, engine.Paimon), "wide", engine.Query, icebergs},
+	{decode, bothDelta, "wide", engine.Query, deltas},
+	{decode, bothHudi, "wide", engine.Query, of("hudi-cow-listing")},
+	{decode, native[:1], "wide", engine.Query, of("delta-rs")},
+	{decode, native[1:], "wide", engine.Query, of("ducklake")},
+
+	{encode, append(of(engine.Iceberg, engine.Paimon), bothDelta...), "wide", engine.Rewrite, icebergs},
+	{encode, bothHudi, "wide", engine.Merge, of("hudi-cow-listing")},
+	{encode, native[:1], "wide", engine.Merge, of("delta-rs")},
+	{encode, native[1:], "wide", engine.Rewrite, of("ducklake")},
+
+	{shuffle, append(of(engine.Iceberg), bothHudi...), "wide", engine.Merge, of("iceberg-cow")},
+	{shuffle, bothDelta, "wide", engine.Merge, of("delta-cow")},
+
+	{decodeValue, of(engine.Iceberg, engine.Paimon), "large", engine.Query, icebergs},
+	{decodeValue, bothDelta, "large", engine.Query, deltas},
+	{decodeValue, bothHudi, "large", engine.Query, of("hudi-cow-listing")},
+	{decodeValue, native[:1], "large", engine.Query, of("delta-rs")},
+	{decodeValue, native[1:], "large", engine.Query, of("ducklake")},
 
 	{merge, of(engine.Iceberg, engine.Paimon), "large", engine.Query, of("paimon")},
 	{merge, bothDelta, "large", engine.Merge, of("delta-dv")},
@@ -139,13 +156,13 @@ var sources = []source{
 	{sorting, append(of(engine.Iceberg), bothDelta...), "large", engine.Merge, of("iceberg-mor", "iceberg-dv")},
 	{sorting, bothHudi, "large", engine.Merge, of("hudi-mor-listing")},
 
-	{encode, append(of(engine.Iceberg, engine.Paimon), bothDelta...), "large", engine.Rewrite, icebergs},
-	{encode, bothHudi, "large", engine.Merge, of("hudi-cow-listing")},
-	{encode, native[:1], "large", engine.Merge, of("delta-rs")},
-	{encode, native[1:], "large", engine.Rewrite, of("ducklake")},
+	{encodeValue, append(of(engine.Iceberg, engine.Paimon), bothDelta...), "large", engine.Rewrite, icebergs},
+	{encodeValue, bothHudi, "large", engine.Merge, of("hudi-cow-listing")},
+	{encodeValue, native[:1], "large", engine.Merge, of("delta-rs")},
+	{encodeValue, native[1:], "large", engine.Rewrite, of("ducklake")},
 
-	{shuffle, append(of(engine.Iceberg), bothHudi...), "large", engine.Merge, of("iceberg-cow")},
-	{shuffle, bothDelta, "large", engine.Merge, of("delta-cow")},
+	{shuffleValue, append(of(engine.Iceberg), bothHudi...), "large", engine.Merge, of("iceberg-cow")},
+	{shuffleValue, bothDelta, "large", engine.Merge, of("delta-cow")},
 
 	{open, of(engine.Iceberg, engine.Paimon), "files", engine.Query, of("iceberg-cow")},
 	{open, slices.Concat(bothHudi, bothDelta), "files", engine.Query, of("delta-cow")},
@@ -248,7 +265,8 @@ func twoDigits(x float64) float64 {
 }
 
 const header = `# CPU seconds of one vCPU, which "make calibration" writes; docs/engines.md has the method.
-# Decode, Encode and Shuffle are for a million bytes, and Merge and Sort for a million keys.
+# Decode, Encode and Shuffle are for a million bytes, and come with a cost for a million values.
+# Merge and Sort are for a million keys.
 # Open and Create are for a file, Task for one that reads a shuffle, Replay for one that builds a
 # snapshot, and Fixed for a statement.
 
@@ -258,10 +276,10 @@ func TestDerive(t *testing.T) {
 	if !*write {
 		t.Skip("`make calibration` runs this")
 	}
-	steps := slices.Concat(warmSteps(t, "tiny"), warmSteps(t, "large"), warmSteps(t, "files"))
+	steps := slices.Concat(warmSteps(t, "tiny"), warmSteps(t, "large"), warmSteps(t, "wide"), warmSteps(t, "files"))
 	c := derive(steps)
 	for _, own := range c {
-		for _, constant := range of(decode, encode, merge, sorting, shuffle, open, create, task, replay) {
+		for _, constant := range of(decode, encode, decodeValue, encodeValue, shuffleValue, merge, sorting, shuffle, open, create, task, replay) {
 			*constant(own) = twoDigits(*constant(own))
 		}
 	}

@@ -29,7 +29,7 @@ func TestRecord(t *testing.T) {
 	if !*record {
 		t.Skip("`make calibration` runs this")
 	}
-	for _, name := range []string{"tiny", "large", "files"} {
+	for _, name := range []string{"tiny", "large", "wide", "files"} {
 		t.Run(name, func(t *testing.T) {
 			s := load(t, name)
 			s.Systems = slices.DeleteFunc(s.Systems, func(system scenarios.System) bool {

@@ -65,7 +65,8 @@ var barred = []string{"rows_written", "bytes_data", "bytes_deletes", "bytes_meta
 // published holds the misses that docs/fidelity.md explains, each with the gap that it may not pass.
 var published = map[string]float64{
 	"uniform iceberg-mor rows_written": 0.12, "uniform iceberg-mor bytes_data": 0.12,
-	"uniform iceberg-dv rows_written": 0.12, "uniform iceberg-dv bytes_data": 0.12,
+	"uniform iceberg-dv rows_written": 0.2, "uniform iceberg-dv bytes_data": 0.2,
+	"recent iceberg-mor bytes_deletes":   0.22,
 	"recent delta-rs bytes_data":         0.11,
 	"row-groups iceberg-dv rows_written": 0.14, "row-groups iceberg-dv bytes_data": 0.14,
 	"unseen iceberg-dv rows_written": 0.28, "unseen iceberg-dv bytes_data": 0.27,

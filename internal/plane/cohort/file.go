@@ -48,15 +48,18 @@ type marked struct {
 }
 
 // reading is the work of reading some files. async is as in [ledger.Work.AsyncGets].
-type reading struct{ files, requests, bytes, rawBytes, positions, async int64 }
+type reading struct{ files, requests, bytes, rawBytes, values, positions, async int64 }
 
 // add is for delete files, which are read whole and so in one range.
 func (r *reading) add(o reading, sign int64) {
-	*r = reading{r.files + sign*o.files, r.requests + sign*o.requests, r.bytes + sign*o.bytes, r.rawBytes + sign*o.rawBytes, r.positions + sign*o.positions, 0}
+	*r = reading{
+		r.files + sign*o.files, r.requests + sign*o.requests, r.bytes + sign*o.bytes, r.rawBytes + sign*o.rawBytes,
+		r.values + sign*o.values, r.positions + sign*o.positions, 0,
+	}
 }
 
 func (r reading) charge(w *ledger.Work) {
-	w.Add(ledger.Work{Opens: r.files, Gets: r.requests, AsyncGets: r.async, ReadBytes: r.bytes, DecodeBytes: r.rawBytes, MergeRows: r.positions})
+	w.Add(ledger.Work{Opens: r.files, Gets: r.requests, AsyncGets: r.async, ReadBytes: r.bytes, DecodeBytes: r.rawBytes, DecodeValues: r.values, MergeRows: r.positions})
 }
 
 // positionFile is what Contents holds for a position delete file or a vector.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/workload/cohorts"
 )
@@ -55,8 +54,7 @@ func (p *Plane) chargeLogs(logs []*formats.File) {
 		if file, ok := f.Contents.(*rowFile); ok {
 			p.chargeCopying(file, false)
 		} else {
-			p.Work.Add(ledger.Get(f.SizeBytes))
-			p.Work.DecodeBytes += f.SizeBytes
+			p.ChargeLog(f.SizeBytes, f.Rows)
 		}
 		p.Work.MergeRows += f.Rows
 	}

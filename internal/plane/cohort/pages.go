@@ -82,6 +82,7 @@ func (p *Plane) pageReading(file *rowFile, columns []int, pageRows, selected flo
 		share := min(dictionary*float64(groups)/float64(file.Groups)+(1-dictionary)*held/file.rows, float64(groups)/float64(file.Groups))
 		chunks := file.format.Column(&shape, column)
 		r.bytes, r.rawBytes = r.bytes+int64(share*chunks.Bytes), r.rawBytes+int64(share*chunks.RawBytes)
+		r.values += int64(min(held, groupRows*float64(groups)))
 		// A dictionary comes with the first page, and by itself with any other.
 		if requests += max(places, 1); dictionary > 0 && 2*selected < groupRows {
 			requests++

@@ -14,7 +14,7 @@ import (
 
 // readingOf is the work of reading all of a Parquet file.
 func readingOf(file *sizing.File, positions int64) reading {
-	return reading{1, plane.FooterRequests + file.Groups, plane.TailBytes + file.FooterBytes + int64(file.Bytes), int64(file.RawBytes), positions, 0}
+	return reading{1, plane.FooterRequests + file.Groups, plane.TailBytes + file.FooterBytes + int64(file.Bytes), int64(file.RawBytes), int64(file.Values), positions, 0}
 }
 
 // chargeCopying reads all of a file. keyed says that each row's key is then compared.
@@ -23,7 +23,8 @@ func (p *Plane) chargeCopying(file *rowFile, keyed bool) { p.chargeCopyingPart(f
 // chargeCopyingPart reads a share of its row groups.
 func (p *Plane) chargeCopyingPart(file *rowFile, share float64, keyed bool) {
 	part := file.File
-	part.Bytes, part.RawBytes, part.Groups = share*part.Bytes, share*part.RawBytes, max(int64(share*float64(part.Groups)+0.5), 1)
+	part.Bytes, part.RawBytes, part.Values = share*part.Bytes, share*part.RawBytes, share*part.Values
+	part.Groups = max(int64(share*float64(part.Groups)+0.5), 1)
 	if p.pay(file, readingOf(&part, 0)); keyed {
 		p.Work.MergeRows += int64(share * file.rows)
 	}
@@ -88,6 +89,7 @@ func (p *Plane) chunkReading(file *rowFile, chunks sizing.Chunks, requests, grou
 	return reading{
 		files: 1, requests: plane.FooterRequests + requests*groups, async: p.Reader.AsyncGets(requests) * groups,
 		bytes: plane.TailBytes + file.FooterBytes + int64(chunks.Bytes*share), rawBytes: int64(chunks.RawBytes * share),
+		values: int64(chunks.Values * share),
 	}
 }
 

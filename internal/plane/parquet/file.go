@@ -93,6 +93,7 @@ func (f *openFile) close() {
 func (f *openFile) group(index int, columns []int) (*parquetfile.GroupReader, error) {
 	for _, column := range columns {
 		f.work.DecodeBytes += f.Groups[index].Chunks[column].RawBytes
+		f.work.DecodeValues += f.Groups[index].Rows
 	}
 	if f.object == nil || f.habits.Vectored {
 		f.chargeRanges(f.Ranges(index, columns))

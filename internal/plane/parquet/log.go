@@ -7,7 +7,6 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/plane"
-	"github.com/wabench/wabench/internal/storage/ledger"
 	"github.com/wabench/wabench/internal/storage/rows"
 )
 
@@ -90,8 +89,8 @@ func (p *Plane) readLogs(files []*formats.File) (*logged, error) {
 }
 
 func (p *Plane) readLog(f *formats.File, into *logged) error {
-	p.Work.Add(ledger.Fetch(f.SizeBytes, f.SizeBytes))
 	if p.dry {
+		p.ChargeLog(f.SizeBytes, f.Rows)
 		return nil
 	}
 	data, err := p.Store.Get(f.Path)
@@ -103,6 +102,8 @@ func (p *Plane) readLog(f *formats.File, into *logged) error {
 	if err := p.Encoding.Log.Decode(data, into.cols, &deleted); err != nil {
 		return fmt.Errorf("read %s: %w", f.Path, err)
 	}
+	// The stored metadata may no longer say how many rows it has.
+	p.ChargeLog(f.SizeBytes, int64(into.cols[key].Len()-len(into.deleted)+deleted.Len()))
 	into.deleted = append(into.deleted, make([]bool, into.cols[key].Len()-len(into.deleted))...)
 	for i := range deleted.Len() {
 		into.deleted = append(into.deleted, true)

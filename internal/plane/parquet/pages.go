@@ -36,7 +36,7 @@ func (s *scan) selectPages() (*parquetfile.Pages, error) {
 
 // pages fetches part of a row group. The reader is nil in a dry run, and if no row is left.
 func (f *openFile) pages(selected *parquetfile.Pages) (*parquetfile.GroupReader, error) {
-	f.work.DecodeBytes += selected.RawBytes
+	f.work.Add(ledger.Work{DecodeBytes: selected.RawBytes, DecodeValues: selected.Values})
 	f.chargeRanges(selected.Ranges)
 	if f.object == nil || len(selected.Spans) == 0 {
 		return nil, nil

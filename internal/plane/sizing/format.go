@@ -166,17 +166,19 @@ func (f *Format) measureTail(file plane.FileFormat, values []rows.Column) []chun
 	}
 }
 
-// Chunks is the size of some columns in all row groups, compressed and not.
-type Chunks struct{ Bytes, RawBytes float64 }
+// Chunks is the size of some columns in all row groups, compressed and not, and the count of their values.
+type Chunks struct{ Bytes, RawBytes, Values float64 }
 
 // Add adds more columns.
-func (c *Chunks) Add(o Chunks) { c.Bytes, c.RawBytes = c.Bytes+o.Bytes, c.RawBytes+o.RawBytes }
+func (c *Chunks) Add(o Chunks) {
+	*c = Chunks{c.Bytes + o.Bytes, c.RawBytes + o.RawBytes, c.Values + o.Values}
+}
 
 func (c *chunkCurve) at(count float64) Chunks {
 	if c == nil || c.stored.rows == nil {
 		return Chunks{}
 	}
-	return Chunks{c.stored.at(count), c.raw.at(count)}
+	return Chunks{Bytes: c.stored.at(count), RawBytes: c.raw.at(count)}
 }
 
 // File is the sizes of one file.
@@ -195,6 +197,7 @@ func (f *Format) Size(shape *Shape) File {
 	} else {
 		file.Chunks = f.tableSum.at(shape.Rows)
 		file.Add(f.ownSum.at(shape.Rows))
+		file.Values = shape.Rows * float64(len(f.columns))
 		for i := range f.columns {
 			if c := &f.columns[i]; c.series != nil {
 				file.Add(c.ofSeries(shape, 1))
@@ -238,7 +241,7 @@ func (f *Format) Below(rows, limitBytes float64) bool {
 // Column sizes one of a file's columns.
 func (f *Format) Column(shape *Shape, i int) Chunks {
 	c, source, filled := &f.columns[i], f.sources[i], 1.0
-	var chunks Chunks
+	chunks := Chunks{Values: shape.Rows}
 	if source > rows.KeyColumn && shape.Blank > 0 {
 		// So many bits say which rows are null.
 		filled = max(1-shape.Blank, 1/shape.Rows/2)
@@ -278,9 +281,9 @@ func (c *column) ofSeries(shape *Shape, filled float64) Chunks {
 		return Chunks{}
 	}
 	count := shape.Rows * present * filled
-	chunks := Chunks{c.series.bytes(series, max(count, 1)), count * c.plainBytes}
+	chunks := Chunks{Bytes: c.series.bytes(series, max(count, 1)), RawBytes: count * c.plainBytes}
 	if c.nulls > 0 {
-		chunks.Add(Chunks{shape.Rows / 8, shape.Rows / 8}) // a bit says which rows are null
+		chunks.Add(Chunks{Bytes: shape.Rows / 8, RawBytes: shape.Rows / 8}) // a bit says which rows are null
 	}
 	return chunks
 }

@@ -12,6 +12,8 @@ type Work struct {
 	ReadBytes, WriteBytes int64
 	// DecodeBytes and EncodeBytes are uncompressed.
 	DecodeBytes, EncodeBytes int64
+	// These count the values in the bytes that are decoded, encoded and shuffled, nulls included.
+	DecodeValues, EncodeValues, ShuffleValues int64
 	// MergeRows counts keys that were sorted, merged, hashed or probed.
 	MergeRows int64
 	// Opens counts the files opened for reading, and Creates the files of rows or deletes written.
@@ -30,12 +32,15 @@ type Work struct {
 	ShuffleTasks int64
 }
 
+// ValueBytes is the size of a usual value. Metadata is taken to consist of such.
+const ValueBytes = 8
+
 // Get is the work of reading a whole file.
 func Get(sizeBytes int64) Work { return Work{Gets: 1, Opens: 1, ReadBytes: sizeBytes} }
 
 // Fetch is the work of reading a whole file and decoding it.
 func Fetch(sizeBytes, rawBytes int64) Work {
-	return Work{Gets: 1, Opens: 1, ReadBytes: sizeBytes, DecodeBytes: rawBytes}
+	return Work{Gets: 1, Opens: 1, ReadBytes: sizeBytes, DecodeBytes: rawBytes, DecodeValues: rawBytes / ValueBytes}
 }
 
 // List is the work of listing files, of which S3 returns up to 1,000 in a request.
@@ -52,6 +57,9 @@ func (w *Work) addTimes(o *Work, n int64) {
 	w.WriteBytes += n * o.WriteBytes
 	w.DecodeBytes += n * o.DecodeBytes
 	w.EncodeBytes += n * o.EncodeBytes
+	w.DecodeValues += n * o.DecodeValues
+	w.EncodeValues += n * o.EncodeValues
+	w.ShuffleValues += n * o.ShuffleValues
 	w.MergeRows += n * o.MergeRows
 	w.Opens += n * o.Opens
 	w.Creates += n * o.Creates
@@ -68,6 +76,7 @@ func (w *Work) addTimes(o *Work, n int64) {
 func (w *Work) over(n int64) Work {
 	return Work{
 		w.Gets / n, w.Puts / n, w.Lists / n, w.ReadBytes / n, w.WriteBytes / n, w.DecodeBytes / n, w.EncodeBytes / n,
+		w.DecodeValues / n, w.EncodeValues / n, w.ShuffleValues / n,
 		w.MergeRows / n, w.Opens / n, w.Creates / n, w.AsyncGets / n, w.AsyncPuts / n, w.ShuffleBytes / n, w.ShuffleKeys / n,
 		w.Overhead / time.Duration(n), w.ReplayTasks / n, w.ShuffleTasks / n,
 	}

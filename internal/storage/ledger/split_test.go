@@ -49,7 +49,7 @@ func TestARepeatedScanRepeatsEachSplitsOpening(t *testing.T) {
 }
 
 func TestSpreadKeepsTheTotal(t *testing.T) {
-	all := Work{11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26}
+	all := Work{11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30}
 	var task Task
 	piece := task.Piece(Scan)
 	*piece = all

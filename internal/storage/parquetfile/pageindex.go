@@ -18,8 +18,8 @@ type Pages struct {
 	Spans []Span
 	// Ranges are the dictionaries, and the pages with any of those rows. Neighbours are joined.
 	Ranges []Range
-	// RawBytes is their share of the chunks' uncompressed size.
-	RawBytes int64
+	// RawBytes is their share of the chunks' uncompressed size, and Values adds up their rows.
+	RawBytes, Values int64
 
 	group   int
 	columns []int
@@ -156,6 +156,7 @@ func (p *Pages) keep(i int, chunk *Chunk) {
 	var sizeBytes int64
 	for _, page := range p.parts[i] {
 		p.Ranges, sizeBytes = appendRange(p.Ranges, page.Range), sizeBytes+page.SizeBytes
+		p.Values += page.To - page.From
 	}
 	p.RawBytes += int64(float64(chunk.RawBytes) * float64(sizeBytes) / float64(max(chunk.SizeBytes, 1)))
 }
