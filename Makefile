@@ -79,7 +79,7 @@ baselines: build
 agreement:
 	go test ./test/agreement -count=1 -timeout 4h -run WholeTable -whole
 
-# Needs Python and a JDK, and takes about 40 minutes on two idle cores. It records what test/calibration/testdata
+# Needs Python and a JDK, and takes about 50 minutes on two idle cores. It records what test/calibration/testdata
 # lacks, so delete the recordings there to measure anew, and rewrites internal/engine/costs.toml.
 calibration:
 	go test ./test/calibration -count=1 -timeout 4h -run Record -record

@@ -16,7 +16,8 @@ def latest_changes(batch: DataFrame, key: str) -> DataFrame:
 
 def stream(session: SparkSession, plan: dict[str, Any]) -> None:
     """Merge each micro-batch, and write down when it started and ended. See stream.go."""
-    inbox, batches = Path(plan["folder"]) / "inbox", []
+    batches: list[dict[str, float]] = []
+    inbox = Path(plan["folder"]) / "inbox"
     inbox.mkdir()
     adaptive = session.conf.get("spark.sql.adaptive.enabled") == "true"
 
