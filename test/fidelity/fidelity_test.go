@@ -1,6 +1,7 @@
 package fidelity
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os"
@@ -97,13 +98,13 @@ func (c comparison) check(t *testing.T) {
 
 func everySystem(string) bool { return true }
 
-// Copy-on-write would take most of the time, so here each such system has one scenario. TestTables has all.
+// Copy-on-write would take most of the time, so here each such system has one long scenario. TestTables has all.
 func TestSlowLabAgainstRecordedEngines(t *testing.T) {
 	slow.Only(t)
 	scenarioOf := map[string]string{"iceberg-cow": "partitioned", "delta-cow": "recent", "delta-rs": "partitioned", "hudi-cow": "options"}
 	for _, name := range append(counted, "tiny") {
 		t.Run(name, func(t *testing.T) {
-			compare(t, name, func(system string) bool { return scenarioOf[system] == "" || scenarioOf[system] == name }).check(t)
+			compare(t, name, func(system string) bool { return cmp.Or(scenarioOf[system], name) == name || name == "distribution" }).check(t)
 		})
 	}
 }
