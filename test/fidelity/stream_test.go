@@ -21,7 +21,7 @@ type stream struct {
 }
 
 // Two cores can take about 25,000 changes a second.
-var streams = []stream{{3000, true}, {8000, true}, {24000, true}, {3000, false}}
+var streams = []stream{{3000, true}, {8000, true}, {24000, true}, {40000, true}, {3000, false}}
 
 // missedStreams are those that docs/fidelity.md explains.
 var missedStreams = []stream{{24000, true}, {3000, false}}
