@@ -109,7 +109,7 @@ func deltaRSMergeCall(s *settings, deletes bool, source, condition string, more 
 
 func replayDeltaRS(system System, p *Parts, site Site) Replay {
 	d := site.deployment()
-	d.Table = localPath(site.Location())
+	d.Table = LocalPath(site.Location())
 	s, scripts := p.settings, system.Scripts(p, d)
 	names := func(columns []int) string { return quoted(", ", columnNames(s.Schema, columns)...) }
 	return Replay{
@@ -118,21 +118,21 @@ func replayDeltaRS(system System, p *Parts, site Site) Replay {
 		Compact: statementsOf(scripts, "delta-rs", "compact"),
 		Load: func(_ string, files []string) (all []Statement) {
 			for _, file := range files {
-				all = append(all, python(`write_deltalake(uri, read(%q), mode="append", target_file_size=1 << 40, writer_properties=writer_properties)`, localPath(file))...)
+				all = append(all, python(`write_deltalake(uri, read(%q), mode="append", target_file_size=1 << 40, writer_properties=writer_properties)`, LocalPath(file))...)
 			}
 			return all
 		},
 		Commit: func(b Batch) []Statement {
-			source := fmt.Sprintf("read(%q, only_last=True)", localPath(b.URI))
+			source := fmt.Sprintf("read(%q, only_last=True)", LocalPath(b.URI))
 			return python("%s", deltaRSMergeCall(s, true, source, strconv.Quote(b.condition(s)), "writer_properties=writer_properties"))
 		},
 		Expire: func(before time.Time) []Statement { return python("vacuum(uri, %q)", isoTime(before)) },
 		Scan:   func(columns []int) []Statement { return python("scan(uri, %q)", names(columns)) },
 		Export: func(folder string) []Statement {
-			return python("export(uri, %q, %q)", names(s.Schema.All()), localPath(folder)+"/rows.parquet")
+			return python("export(uri, %q, %q)", names(s.Schema.All()), LocalPath(folder)+"/rows.parquet")
 		},
 	}
 }
 
-// localPath spares a file's name the percent-decoding that a URI would get outside Hadoop.
-func localPath(uri string) string { return strings.TrimPrefix(uri, "file://") }
+// LocalPath spares a file's name the percent-decoding that a URI would get outside Hadoop.
+func LocalPath(uri string) string { return strings.TrimPrefix(uri, "file://") }

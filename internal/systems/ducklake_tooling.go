@@ -106,7 +106,7 @@ func duckExpiry(lake, age string) []string {
 }
 
 func replayDuckLake(system System, p *Parts, site Site) Replay {
-	d, s, folder := site.deployment(), p.settings, localPath(site.Location())
+	d, s, folder := site.deployment(), p.settings, LocalPath(site.Location())
 	scripts, table, lake := system.Scripts(p, d), duckSQL(quoted("", d.Table)), duckString(d.Database)
 	names := func(columns []int) string { return duckSQL(quoted(", ", columnNames(s.Schema, columns)...)) }
 	sized := func(size string) []Statement {
@@ -120,13 +120,13 @@ func replayDuckLake(system System, p *Parts, site Site) Replay {
 		Load: func(_ string, files []string) []Statement {
 			all := sized("1099511627776")
 			for _, file := range files {
-				all = append(all, sql("INSERT INTO "+table+" FROM read_parquet("+duckString(localPath(file))+")")...)
+				all = append(all, sql("INSERT INTO "+table+" FROM read_parquet("+duckString(LocalPath(file))+")")...)
 			}
 			return append(all, sized(literal(s.values["target_file_size"]))...)
 		},
 		Commit: func(b Batch) []Statement {
 			source := func(filter string) string {
-				file := duckString(localPath(b.URI))
+				file := duckString(LocalPath(b.URI))
 				return fmt.Sprintf("(SELECT %s FROM read_parquet(%s) WHERE %s AND %s)", names(s.Schema.All()), file, LastColumn, filter)
 			}
 			if b.OnlyInserts {
@@ -141,7 +141,7 @@ func replayDuckLake(system System, p *Parts, site Site) Replay {
 			return python("scan(%q)", "SELECT "+names(columns)+" FROM "+table)
 		},
 		Export: func(to string) []Statement {
-			return append(python("make_folder(%q)", localPath(to)), sql("COPY "+table+" TO "+duckString(localPath(to)+"/rows.parquet")+" (DICTIONARY_SIZE_LIMIT 0)")...)
+			return append(python("make_folder(%q)", LocalPath(to)), sql("COPY "+table+" TO "+duckString(LocalPath(to)+"/rows.parquet")+" (DICTIONARY_SIZE_LIMIT 0)")...)
 		},
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/wabench/wabench/internal/sim/runtrace"
@@ -61,12 +60,12 @@ func (v *Validation) Stream(ctx context.Context, trigger time.Duration) (batches
 	if err := r.take(r.steps[0]); err != nil {
 		return nil, err
 	}
-	plan := streamPlan{Folder: localPath(w.uri + "/" + inputFolder), Key: r.Schema.Fields[rows.KeyColumn].Name, TriggerMillis: trigger.Milliseconds()}
+	plan := streamPlan{Folder: systems.LocalPath(w.uri + "/" + inputFolder), Key: r.Schema.Fields[rows.KeyColumn].Name, TriggerMillis: trigger.Milliseconds()}
 	for _, s := range r.steps {
 		if s.Kind == runtrace.Commit {
 			statements := r.statements.Commit(s.batch)
 			plan.Merge, r.rows = statements[len(statements)-1].Text, s.After
-			plan.Files = append(plan.Files, streamFile{localPath(s.batch.URI), s.Time.Seconds()})
+			plan.Files = append(plan.Files, streamFile{systems.LocalPath(s.batch.URI), s.Time.Seconds()})
 		}
 	}
 	data, err := json.Marshal(plan)
@@ -84,5 +83,3 @@ func (v *Validation) Stream(ctx context.Context, trigger time.Duration) (batches
 	}
 	return batches, r.checkRows()
 }
-
-func localPath(uri string) string { return strings.TrimPrefix(uri, "file://") }
