@@ -35,10 +35,15 @@ func mustRun(t *testing.T, options Options) *Result {
 
 func TestStoredBytesAreTheBytesOnDisk(t *testing.T) {
 	dir := t.TempDir()
+	text := eventful + useAll() + use("hudi-cow", listed) + "label = 'listed-cow'" + use("hudi-mor", listed) + "label = 'listed-mor'"
+	result, err := mustLab(t, text, Options{Store: dir, Keep: true}).Run(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
 	var conflicts float64
-	for _, run := range mustRun(t, Options{Store: dir, Keep: true}).Runs {
+	for _, run := range result.Runs {
 		// A catalog's rows, a server's replicas and Hudi's metadata table are counted without a file. Conformance covers those.
-		if run.System == "ducklake" || run.System == "fluss" || strings.HasPrefix(run.System, "hudi") {
+		if run.System == "ducklake" || run.System == "fluss" || strings.HasPrefix(run.Label, "hudi") {
 			continue
 		}
 		var onDisk float64
@@ -64,7 +69,7 @@ func TestStoredBytesAreTheBytesOnDisk(t *testing.T) {
 	if conflicts == 0 {
 		t.Error("nothing conflicted, so the test proves little")
 	}
-	_, err := mustLab(t, eventful+useAll(), Options{Store: dir, Keep: true}).Run(t.Context())
+	_, err = mustLab(t, eventful+useAll(), Options{Store: dir, Keep: true}).Run(t.Context())
 	wantError(t, err, "already holds files")
 }
 
