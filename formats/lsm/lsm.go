@@ -27,8 +27,10 @@ type Strategy struct {
 	// AwaitsLookup hides level 0 from readers, for a [Universal] with Lookup. Distinct says that no
 	// key is then live in two files, so that nothing is merged.
 	AwaitsLookup, Distinct bool
-	// TargetFileBytes is where files roll, in level 0 too (target-file-size).
+	// TargetFileBytes is where files roll (target-file-size). With WholeFlushes those of level 0 do
+	// not, as in RocksDB.
 	TargetFileBytes int64
+	WholeFlushes    bool
 	// SplitBytes is the size that a reader packs files to (source.split.target-size).
 	SplitBytes int64
 	// BufferBytes is the memory that fills before a flush is forced ahead of the commit
@@ -101,6 +103,9 @@ func (s Strategy) Ingest(plane formats.Plane, snap formats.Snapshot, batch forma
 		seq := nextSeq(snap.Files(shard))
 		for _, changes := range flushes {
 			out := formats.Output{Shard: shard, Order: formats.ByKey, RollBytes: s.TargetFileBytes, FirstSeq: seq, KeepTombstones: true}
+			if s.WholeFlushes {
+				out.RollBytes = 0
+			}
 			err := write(plane, formats.Source{Changes: changes}, out, &edit)
 			if out.Kind = formats.Changelog; err == nil && s.LogsInput {
 				err = write(plane, formats.Source{Changes: changes}, out, &edit)

@@ -282,12 +282,21 @@ func TestLeveledKeepsTheInvariants(t *testing.T) {
 			BaseLevelBytes:  rapid.Int64Range(0, 12).Draw(t, "base"),
 			Multiplier:      rapid.SampledFrom([]float64{2, 10, 1, 0}).Draw(t, "multiplier"),
 			TargetFileBytes: rapid.Int64Range(0, 8).Draw(t, "target"),
+			DynamicLevels:   rapid.Bool().Draw(t, "dynamic"),
+			LeastOverlap:    rapid.Bool().Draw(t, "least overlap"),
+			IntraL0:         rapid.Bool().Draw(t, "intra-L0"),
 		}
 		m := newMachine(t, l, l.TargetFileBytes)
 		m.exercise(t)
-		for level, files := range byLevel(m.table.Files(shard)) {
-			if level == 0 && len(files) >= l.L0Trigger ||
-				level > 0 && level < l.lastLevel() && float64(totalBytes(files)) >= l.capacityBytes(level) {
+		levels := byLevel(m.table.Files(shard))
+		var comingBytes float64
+		for _, level := range slices.Sorted(maps.Keys(levels)) {
+			files, capacityBytes := levels[level], l.targets(levels).capacityBytes(level)
+			sizeBytes := float64(totalBytes(files))
+			// A dynamic level waits while ten times its bytes are on their way to it.
+			waits := l.DynamicLevels && 10*sizeBytes < capacityBytes+comingBytes
+			comingBytes += sizeBytes
+			if level == 0 && len(files) >= l.L0Trigger || level > 0 && level < l.lastLevel() && sizeBytes >= capacityBytes && !waits {
 				t.Fatalf("compaction ended with level %d full: %v", level, describe(files))
 			}
 		}

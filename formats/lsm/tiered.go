@@ -49,8 +49,7 @@ func (t Tiered) Ingest(plane formats.Plane, snap formats.Snapshot, batch formats
 	for i := 0; err == nil && i < len(parts); i++ {
 		shard, found := parts[i].Shard, formats.Found{Rows: parts[i].Changes}
 		if t.LogsBefore || t.Combines {
-			store := overlaid(kept{snap, formats.OnServer}.Files(shard), awaiting(snap, shard, inStore))
-			found, err = plane.Locate(found.Rows, []formats.Split{store}, formats.Probe{By: formats.Known, HasRows: true})
+			found, err = plane.Locate(found.Rows, keyStore{t}.Splits(snap, shard), formats.Probe{By: formats.Known, HasRows: true})
 		}
 		if err == nil {
 			out := formats.Output{Kind: formats.Log, Place: formats.OnServer, Shard: shard, FirstSeq: nextSeq(snap.Files(shard)), EmitUpdateBefore: t.LogsBefore}
@@ -67,6 +66,15 @@ func (t Tiered) Splits(snap formats.Snapshot, shard formats.Shard) []formats.Spl
 		return t.Lake.Splits(lake, shard)
 	}
 	return []formats.Split{overlaid(lake.Files(shard), logs)}
+}
+
+// KeyStore is the strategy of a read from the servers alone: the key store's files, and its memtable.
+func (t Tiered) KeyStore() formats.Strategy { return keyStore{t} }
+
+type keyStore struct{ Tiered }
+
+func (keyStore) Splits(snap formats.Snapshot, shard formats.Shard) []formats.Split {
+	return []formats.Split{overlaid(kept{snap, formats.OnServer}.Files(shard), awaiting(snap, shard, inStore))}
 }
 
 func overlaid(tree, logs []*formats.File) (split formats.Split) {
@@ -125,6 +133,10 @@ func (c confined) Run(plane formats.Plane, snap formats.Snapshot, job formats.Jo
 	return c.Compactor.Run(placed{plane, c.place}, kept{snap, c.place}, job)
 }
 
+func (c confined) Stalls(snap formats.Snapshot, shard formats.Shard) bool {
+	return c.Compactor.Stalls(kept{snap, c.place}, shard)
+}
+
 // Flush takes the logs of a [Tiered] table into level 0 of the trees of one place. It implements
 // [formats.Compactor].
 type Flush struct {
@@ -171,12 +183,29 @@ func (f Flush) Run(plane formats.Plane, snap formats.Snapshot, job formats.Job) 
 	if err != nil {
 		return formats.Edit{}, fmt.Errorf("flush the log of %s: %w", shardName(job.Shard), err)
 	}
-	for _, log := range job.Inputs {
-		if level := log.Level | f.consumer(); level != inLake|inStore {
-			edit.Add = append(edit.Add, atLevel(log, level))
+	return f.Rebase(snap, edit), nil
+}
+
+// Rebase has an edit of Run mark its logs as they are in a snapshot, which the other consumer may have
+// changed since the job was picked.
+func (f Flush) Rebase(snap formats.Snapshot, edit formats.Edit) formats.Edit {
+	rebased := formats.Edit{Add: slices.DeleteFunc(slices.Clone(edit.Add), func(f *formats.File) bool { return f.Kind == formats.Log })}
+	taken, shards := map[formats.FileID]bool{}, []formats.Shard(nil)
+	for _, log := range edit.Remove {
+		taken[log.ID], shards = true, append(shards, log.Shard)
+	}
+	for _, shard := range slices.Compact(shards) {
+		for _, log := range awaiting(snap, shard, f.consumer()) {
+			if !taken[log.ID] {
+				continue
+			}
+			rebased.Remove = append(rebased.Remove, log)
+			if level := log.Level | f.consumer(); level != inLake|inStore {
+				rebased.Add = append(rebased.Add, atLevel(log, level))
+			}
 		}
 	}
-	return edit, nil
+	return rebased
 }
 
 // Stalls is always false.

@@ -95,6 +95,11 @@ func rangeOf(files []*formats.File) keyRange {
 
 func (r keyRange) overlaps(f *formats.File) bool { return f.MinKey <= r.max && r.min <= f.MaxKey }
 
+// filter lists the files that the range overlaps.
+func (r keyRange) filter(files []*formats.File) []*formats.File {
+	return slices.DeleteFunc(slices.Clone(files), func(f *formats.File) bool { return !r.overlaps(f) })
+}
+
 func compareKeys(a, b *formats.File) int {
 	if c := cmp.Compare(a.MinKey, b.MinKey); c != 0 {
 		return c
