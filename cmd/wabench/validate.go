@@ -17,9 +17,9 @@ import (
 
 type validateFlags struct {
 	scenarioFlags
-	out, format, store, master string
-	conf                       []string
-	keep, quiet, force         bool
+	out, format, store, master, flink string
+	conf                              []string
+	keep, quiet, force                bool
 }
 
 func validateCommand() *cobra.Command {
@@ -27,11 +27,11 @@ func validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate [SCENARIO]",
 		Short: "Replay a scenario on the real engines, and show the lab's error",
-		Long: `Run a scenario in the lab, replay the same changes and maintenance on Spark and delta-rs,
+		Long: `Run a scenario in the lab, replay the same changes and maintenance on the real engines,
 and show both with the lab's error. The default is ` + defaultScenario + `.
 
-It needs Python 3.11 or later and, for Spark, a JDK 17 or 21. On first use it installs the engines
-into your cache folder, or WABENCH_CACHE. Each commit takes Spark a few seconds.`,
+It needs Python 3.11 or later and, for Spark, Flink and RocksDB, a JDK 17 or 21. On first use it
+installs the engines into your cache folder, or WABENCH_CACHE. Each commit takes Spark a few seconds.`,
 		Example: `  wabench validate orders.toml --systems paimon,iceberg-dv
   wabench validate orders.toml --master spark://host:7077 --store s3://bucket/trial --conf spark.executor.memory=8g`,
 		RunE: f.run,
@@ -43,20 +43,21 @@ into your cache folder, or WABENCH_CACHE. Each commit takes Spark a few seconds.
 	flags.StringVar(&f.store, "store", "", "make the real tables under `URL`, a folder or s3://bucket/prefix (default a temporary folder)")
 	flags.BoolVar(&f.keep, "keep", false, "keep the real tables and their input, in <store> or <out>/tables")
 	flags.StringVar(&f.master, "master", "", "run on the Spark master at `URL`; needs a --store that its executors see (default this machine)")
-	flags.StringArrayVar(&f.conf, "conf", nil, "give Spark a setting, as `name=value`; may be repeated")
+	flags.StringArrayVar(&f.conf, "conf", nil, "give Spark or Flink a setting, as `name=value` with spark. or flink. in front; may be repeated")
+	flags.StringVar(&f.flink, "flink", "", "run Flink's jobs on the cluster at `HOST:PORT`; needs a --store that it sees (default a mini-cluster)")
 	flags.BoolVar(&f.quiet, "quiet", false, "show no progress; warnings and errors still appear")
 	flags.BoolVar(&f.force, "force", false, "run even if the lab's side is expected to fill the disk or to take more than an hour")
 	complete(cmd, "out", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 	return cmd
 }
 
-func (f *validateFlags) sparkConf() (map[string]string, error) {
+func (f *validateFlags) engineConf() (map[string]string, error) {
 	conf := map[string]string{}
 	for i, pair := range f.conf {
 		name, value, found := strings.Cut(pair, "=")
-		if name = strings.TrimSpace(name); !found || !strings.HasPrefix(name, "spark.") {
+		if name = strings.TrimSpace(name); !found || !strings.HasPrefix(name, "spark.") && !strings.HasPrefix(name, "flink.") {
 			// The text stays out of the message, since it can be a secret.
-			return nil, fmt.Errorf("--conf number %d is not of the form spark.name=value", i+1)
+			return nil, fmt.Errorf("--conf number %d is not of the form spark.name=value or flink.name=value", i+1)
 		}
 		conf[name] = value
 	}
@@ -72,8 +73,8 @@ func (f *validateFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	options := validate.Options{Strict: f.strict, Store: f.store, Keep: f.keep, Master: f.master}
-	if options.Conf, err = f.sparkConf(); err != nil {
+	options := validate.Options{Strict: f.strict, Store: f.store, Keep: f.keep, Master: f.master, Flink: f.flink}
+	if options.Conf, err = f.engineConf(); err != nil {
 		return err
 	}
 	s, err := f.load(cmd, args)

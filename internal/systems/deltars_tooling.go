@@ -116,8 +116,8 @@ func replayDeltaRS(system System, p *Parts, site Site) Replay {
 		Create: slices.Concat(statementsOf(scripts, "delta-rs", "create"),
 			python("from deltalake import write_deltalake\nwriter_properties = None"), statementsOf(scripts, "delta-rs", "write")),
 		Compact: statementsOf(scripts, "delta-rs", "compact"),
-		Load: func(_ string, files []string) (all []Statement) {
-			for _, file := range files {
+		Load: func(l Load) (all []Statement) {
+			for _, file := range l.Files {
 				all = append(all, python(`write_deltalake(uri, read(%q), mode="append", target_file_size=1 << 40, writer_properties=writer_properties)`, LocalPath(file))...)
 			}
 			return all

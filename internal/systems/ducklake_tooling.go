@@ -117,9 +117,9 @@ func replayDuckLake(system System, p *Parts, site Site) Replay {
 			fmt.Sprintf("ATTACH %s AS %s (DATA_PATH %s)", duckString("ducklake:sqlite:"+folder+"/"+ducklake.CatalogName), d.Database, duckString(folder+"/")), "USE "+d.Database),
 			statementsOf(scripts, "duckdb", "create")),
 		Compact: statementsOf(scripts, "duckdb", "compact"), CompactsInSteps: true,
-		Load: func(_ string, files []string) []Statement {
+		Load: func(l Load) []Statement {
 			all := sized("1099511627776")
-			for _, file := range files {
+			for _, file := range l.Files {
 				all = append(all, sql("INSERT INTO "+table+" FROM read_parquet("+duckString(LocalPath(file))+")")...)
 			}
 			return append(all, sized(literal(s.values["target_file_size"]))...)

@@ -99,9 +99,9 @@ func replayHudi(p *Parts, site Site, mergeOnRead bool) Replay {
 	// The timeline server would listen on every address. It only spares the executors some listings.
 	r.Create = slices.Concat(r.Create, sql("SET hoodie.embed.timeline.server = false"), sql(sparkCreate(d, t.Schema, "hudi", properties)...))
 	load := r.Load
-	r.Load = func(folder string, files []string) []Statement {
+	r.Load = func(l Load) []Statement {
 		const operation = "hoodie.spark.sql.insert.into.operation"
-		return slices.Concat(sql("SET "+operation+" = bulk_insert", "SET "+hudiFileSize+" = 1099511627776"), load(folder, files), sql("RESET "+operation, "RESET "+hudiFileSize))
+		return slices.Concat(sql("SET "+operation+" = bulk_insert", "SET "+hudiFileSize+" = 1099511627776"), load(l), sql("RESET "+operation, "RESET "+hudiFileSize))
 	}
 	r.Commit = func(b Batch) []Statement {
 		return t.apply(b, hudiMerge(t.Schema, true), joinOn(t.Schema.Fields[rows.KeyColumn].Name))

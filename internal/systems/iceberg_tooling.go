@@ -38,7 +38,7 @@ func icebergTooling(deletes bool) tooling {
 }
 
 var icebergUpsertTooling = tooling{
-	driver: IcebergOnSpark, validated: "Iceberg " + release.Iceberg + ", Java upsert writer", replay: replayIcebergUpserts,
+	driver: IcebergOnFlink, validated: "Iceberg " + release.Iceberg + " on Flink " + release.FlinkForIceberg, replay: replayIcebergUpserts,
 	knobs: func(s *settings, scope Scope) []Knob {
 		// Each writer adds an equality delete file at every commit.
 		return icebergKnobs(s, scope, countKnob(s, "delete-file-threshold", scope.MaxCommits*s.Environment.Writers, 1, 5, 10, 20, 50, 100, 200, 500, 1000))

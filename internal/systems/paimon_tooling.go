@@ -10,11 +10,10 @@ import (
 
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/table/release"
-	"github.com/wabench/wabench/internal/text/units"
 )
 
 var paimonTooling = tooling{
-	driver: PaimonOnSpark, validated: "Paimon " + release.Paimon + withSpark, replay: replayPaimon,
+	driver: PaimonOnFlink, validated: "Paimon " + release.Paimon + " on Flink " + release.FlinkForPaimon, replay: replayPaimon,
 	knobs: func(s *settings, scope Scope) []Knob {
 		const ratio, amplification = "compaction.size-ratio", "compaction.max-size-amplification-percent"
 		return []Knob{
@@ -72,38 +71,4 @@ func paimonOnSpark(schema rows.Schema, d Deployment, remark string, properties m
 		{Purpose: "commit", Comment: "Each commit. " + describeBatch(d) + "\nThe figures assume an INSERT, which does not read the table.",
 			Statements: []string{insertChanges(d.sqlName(), columns)}},
 	}
-}
-
-var rocksDBCodecs = map[string]string{"zstd": "kZSTD", "snappy": "kSnappyCompression", "gzip": "kZlibCompression", "none": "kNoCompression"}
-
-var rocksDBTooling = tooling{
-	knobs: func(s *settings, scope Scope) []Knob {
-		const multiplier = "max_bytes_for_level_multiplier"
-		return []Knob{
-			bucketKnob(s, "bucket"),
-			countKnob(s, "level0_file_num_compaction_trigger", scope.MaxCommits, 1, 2, 4, 6, 8, 12, 16, 24),
-			sizeKnob(s, scope, largestFileBytes, "target_file_size_base"),
-			sizeKnob(s, scope, 16*largestFileBytes, "max_bytes_for_level_base"),
-			Ladder(get[float64](s, multiplier), []float64{2, 4, 6, 10, 20}, 1, math.Inf(1), units.ExactNumber, multiplier),
-		}
-	},
-	scripts: func(system System, p *Parts, _ Deployment) []Script {
-		s := p.settings
-		var always []string
-		if s.isChosen("target_file_size_base") {
-			always = append(always, "max_bytes_for_level_base") // RocksDB's own default does not follow the file size
-		}
-		options := literals(s.valuesOf(func(name string) bool {
-			return name != "bucket" && slices.ContainsFunc(system.strategy.options, func(o Option) bool { return o.Name == name })
-		}, always...))
-		options["compression"] = rocksDBCodecs[codec(s, "file.compression")] // its default is not the layout's
-		maps.Copy(options, system.strategy.follows)
-		lines := []string{`[CFOptions "default"]`}
-		for _, name := range slices.Sorted(maps.Keys(options)) {
-			lines = append(lines, "  "+name+"="+options[name])
-		}
-		comment := fmt.Sprintf("For the OPTIONS file of RocksDB, which compacts by itself. No lakehouse format has this policy.\n"+
-			"The lab's bucket = %d stands for that many databases in each partition, by a hash of the key.", get[int](s, "bucket"))
-		return []Script{{"rocksdb", "ini", []Step{{Purpose: "create", Comment: comment, Statements: lines}}}}
-	},
 }

@@ -2,6 +2,7 @@ package systems
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,12 +23,32 @@ const (
 )
 
 // Site is where a real table goes: into the folder <Database>.db/<Table> of a warehouse.
-type Site struct{ Warehouse, Database, Table string }
+type Site struct {
+	Warehouse, Database, Table string
+	// Namespace, unless empty, is a folder between the last two.
+	Namespace string
+	// Live leaves a Flink job to its own timing. PaimonAPI writes a Paimon table through its Java API instead.
+	Live, PaimonAPI bool
+}
 
 // Location is the table's URI.
-func (s Site) Location() string { return s.Warehouse + "/" + s.Database + ".db/" + s.Table }
+func (s Site) Location() string {
+	return s.Warehouse + "/" + path.Join(s.Database+".db", s.Namespace, s.Table)
+}
 
-// Batch is a Parquet file of changes.
+// FlinkNamespace holds Iceberg's tables on Flink, which cannot take the dot in a database's folder.
+const FlinkNamespace = "on-flink"
+
+// Load is the first rows, in at least one file of a folder. Unless the strategy is bucketed, each
+// becomes one data file.
+type Load struct {
+	Folder string
+	Files  []string
+	// LabBytes is what they take in the lab's table.
+	LabBytes int64
+}
+
+// Batch is a file of changes.
 type Batch struct {
 	URI string
 	// Partitions lists those that it changes, in a partitioned table.
@@ -45,21 +66,27 @@ type Replay struct {
 	Create, Compact []Statement
 	// CompactsInSteps says that a statement of Compact may erase all trace of what the one before wrote.
 	CompactsInSteps bool
-	// Load takes a folder and the Parquet files in it, at least one. Unless the strategy is
-	// bucketed, each becomes one data file.
-	Load   func(folder string, files []string) []Statement
-	Commit func(Batch) []Statement
-	// Expire lets go of what is older than a time on the wall clock.
+	Load            func(Load) []Statement
+	Commit          func(Batch) []Statement
+	// Expire lets go of what is older than a time on the wall clock. Both are nil for RocksDB.
 	Expire func(before time.Time) []Statement
 	Scan   func(columns []int) []Statement
-	// Export writes all rows to Parquet files in a folder.
+	// Export writes all rows to files in a folder.
 	Export func(folder string) []Statement
+
+	// The rest is for a streaming writer. Start submits its job, which is Insert into Table, and
+	// Commit then has it take its next batch. Refresh shows Spark what it has committed.
+	Start               func([]Batch) []Statement
+	Table, Insert       string
+	Refresh, Stop, Drop []Statement
 }
 
 // Statement is SQL without a terminator, or Python.
 type Statement struct {
 	Text   string `json:"text"`
 	Python bool   `json:"python,omitempty"`
+	// Flink says that the SQL is for Flink, and not for the Spark beside it.
+	Flink bool `json:"-"`
 }
 
 // Sets names the setting that a SET statement changes, and is empty for any other.
@@ -78,7 +105,9 @@ type Driver string
 const (
 	IcebergOnSpark Driver = "iceberg"
 	DeltaOnSpark   Driver = "delta"
-	PaimonOnSpark  Driver = "paimon"
+	PaimonOnFlink  Driver = "paimon"
+	IcebergOnFlink Driver = "iceberg-flink"
+	RocksDB        Driver = "rocksdb"
 	HudiOnSpark    Driver = "hudi"
 	DuckDB         Driver = "duckdb"
 	DeltaRS        Driver = "delta-rs"
@@ -112,7 +141,7 @@ func statementsOf(scripts []Script, engine, purpose string) (all []Statement) {
 		for _, step := range script.Steps {
 			for _, text := range step.Statements {
 				if script.Engine == engine && step.Purpose == purpose {
-					all = append(all, Statement{Text: text, Python: script.Dialect == "python"})
+					all = append(all, Statement{Text: text, Python: script.Dialect == "python", Flink: engine == "flink"})
 				}
 			}
 		}

@@ -1,6 +1,7 @@
 package systems
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,10 +34,10 @@ func (t sparkTable) changesView(b Batch) string {
 func (t sparkTable) replay(loadOptions string) Replay {
 	return Replay{
 		Create: sql("RESET", "SET spark.sql.parquet.outputTimestampType = TIMESTAMP_MICROS"),
-		Load: func(folder string, _ []string) []Statement {
+		Load: func(l Load) []Statement {
 			// These two give each file a task of its own.
 			const largest, opening = "spark.sql.files.maxPartitionBytes", "spark.sql.files.openCostInBytes"
-			return sql("SET "+largest+" = 1t", "SET "+opening+" = 1t", t.view(folder),
+			return sql("SET "+largest+" = 1t", "SET "+opening+" = 1t", t.view(l.Folder),
 				"INSERT INTO "+t.name+loadOptions+" SELECT * FROM changes", "RESET "+largest, "RESET "+opening)
 		},
 		Commit: func(b Batch) []Statement {
@@ -66,28 +67,24 @@ func (t sparkTable) apply(b Batch, m merge, condition string) []Statement {
 // sqlTime is in the session's zone, which is UTC.
 func sqlTime(t time.Time) string { return t.UTC().Format("'2006-01-02 15:04:05.000'") }
 
-func replayIcebergMerge(system System, p *Parts, site Site) Replay {
+// replayIceberg has all but the making of the table.
+func replayIceberg(system System, p *Parts, site Site) (Replay, Deployment) {
 	// A Hadoop catalog names the folder as the namespace is named.
 	d := site.deployment()
-	d.Database += ".db"
-	s, t := p.settings, sparkTable{p.settings, d.sqlName()}
+	d.Database = cmp.Or(site.Namespace, d.Database+".db")
+	t := sparkTable{p.settings, d.sqlName()}
 	r := t.replay(" WITH ('distribution-mode' = 'none', 'target-file-size-bytes' = '1099511627776')")
-	r.Create = append(r.Create, sql(sparkCreate(d, s.Schema, "iceberg", icebergProperties(system, s))...)...)
-	scripts := system.Scripts(p, d)
-	r.Create, r.Compact = append(r.Create, statementsOf(scripts, "spark", "write")...), statementsOf(scripts, "spark", "compact")
+	r.Compact = statementsOf(system.Scripts(p, d), "spark", "compact")
 	r.Expire = func(before time.Time) []Statement {
 		return sql(fmt.Sprintf("CALL system.expire_snapshots(table => %s, older_than => TIMESTAMP %s)", sparkString(t.name), sqlTime(before)))
 	}
-	return r
+	return r, d
 }
 
-func replayIcebergUpserts(system System, p *Parts, site Site) Replay {
-	r := replayIcebergMerge(system, p, site)
-	t := sparkTable{p.settings, quoted(".", site.Database+".db", site.Table)}
-	r.Create = append(r.Create, sql("ALTER TABLE "+t.name+" SET IDENTIFIER FIELDS "+quoted(", ", primaryKey(t.Schema)...))...)
-	r.Commit = func(b Batch) []Statement {
-		return append(sql(t.changesView(b)), python("upsert(%q, %q, %d)", t.name, "changes", upsertWriters(t.settings))...)
-	}
+func replayIcebergMerge(system System, p *Parts, site Site) Replay {
+	r, d := replayIceberg(system, p, site)
+	r.Create = slices.Concat(r.Create, sql(sparkCreate(d, p.settings.Schema, "iceberg", icebergProperties(system, p.settings))...),
+		statementsOf(system.Scripts(p, d), "spark", "write"))
 	return r
 }
 
@@ -101,8 +98,8 @@ func replayDelta(system System, p *Parts, site Site) Replay {
 	r.Create = slices.Concat(r.Create, statementsOf(scripts, "spark", "create"), writing,
 		sql("SET "+sparkDelta+"retentionDurationCheck.enabled = false", "SET "+logging+" = "+literal(s.values[logging])))
 	load := r.Load
-	r.Load = func(folder string, files []string) []Statement {
-		statements := load(folder, files)
+	r.Load = func(l Load) []Statement {
+		statements := load(l)
 		if get[bool](s, sparkOptimizeWrite) { // its shuffle would join the files
 			statements = slices.Concat(sql("SET "+sparkOptimizeWrite+" = false"), statements, sql("SET "+sparkOptimizeWrite+" = true"))
 		}
@@ -111,23 +108,6 @@ func replayDelta(system System, p *Parts, site Site) Replay {
 	r.Compact = slices.Concat(uncapped, statementsOf(scripts, "spark", "compact"), writing)
 	r.Expire = func(before time.Time) []Statement {
 		return python("vacuum(%q, %q)", site.Location(), isoTime(before))
-	}
-	return r
-}
-
-func replayPaimon(system System, p *Parts, site Site) Replay {
-	d := site.deployment()
-	t := sparkTable{p.settings, d.sqlName()}
-	r := t.replay("")
-	// A commit must not expire by the wall clock.
-	r.Create = slices.Concat(r.Create, statementsOf(system.Scripts(p, d), "spark", "create"),
-		sql("SET `spark.paimon."+paimonRetention.name+"` = 36500 d"))
-	load, name := r.Load, sparkString(d.Database+"."+d.Table)
-	r.Load = func(folder string, files []string) []Statement {
-		return append(load(folder, files), sql("CALL sys.compact(table => "+name+", compact_strategy => 'full')")...)
-	}
-	r.Expire = func(before time.Time) []Statement {
-		return sql(fmt.Sprintf("CALL sys.expire_snapshots(table => %s, older_than => %s)", name, sqlTime(before)))
 	}
 	return r
 }

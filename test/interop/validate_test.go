@@ -37,7 +37,8 @@ func validate(t *testing.T, systems string, flags ...string) string {
 	}
 	for _, p := range pairs {
 		for _, metric := range []string{"rows_written", "bytes_data", "bytes_deletes", "bytes_metadata"} {
-			if gap := p.Gap(metric); math.Abs(gap) > p.Bar(metric) || math.IsNaN(gap) && metric != "bytes_deletes" {
+			mayLack := metric == "bytes_deletes" || p.Lab.System == "lsm-leveled" && metric != "rows_written"
+			if gap := p.Gap(metric); math.Abs(gap) > p.Bar(metric) || math.IsNaN(gap) && !mayLack {
 				t.Errorf("%s: the lab's %s is off by %s", p.Lab.Label, metric, accuracy.Format(gap))
 			}
 		}
@@ -46,10 +47,11 @@ func validate(t *testing.T, systems string, flags ...string) string {
 }
 
 func TestValidateOnThisMachine(t *testing.T) {
-	out := validate(t, "iceberg-dv,iceberg-eq,delta-rs,ducklake", "--keep")
+	out := validate(t, "iceberg-dv,paimon,lsm-leveled,delta-rs,ducklake", "--keep")
 	for name, want := range map[string]string{
 		"replay-iceberg-dv.sql": "rewrite_data_files", "replay-delta-rs.py": ".merge(",
-		"report.html": "iceberg-dv@real", "charts/real-iceberg-eq-files.csv": "iceberg-eq@real",
+		"report.html": "iceberg-dv@real", "charts/real-paimon-files.csv": "paimon@real",
+		"replay-paimon.sql": "-- On Flink\nCREATE TABLE", "replay-lsm-leveled.py": "table.commit(",
 	} {
 		if text, err := os.ReadFile(filepath.Join(out, name)); !strings.Contains(string(text), want) {
 			t.Errorf("%s lacks %q (%v)", name, want, err)
@@ -91,7 +93,7 @@ func TestLongValidateHudi(t *testing.T) {
 func TestLongValidateOnACluster(t *testing.T) {
 	master, workers := startCluster(t)
 	store := t.TempDir()
-	validate(t, "paimon,iceberg-mor,iceberg-eq,delta-dv", "--master", master, "--store", store, "--conf", "spark.executor.memory=1g")
+	validate(t, "paimon,iceberg-mor,delta-dv", "--master", master, "--store", store, "--conf", "spark.executor.memory=1g")
 	for _, worker := range workers {
 		logs, _ := filepath.Glob(filepath.Join(worker, "app-*", "*", "stderr"))
 		if !slices.ContainsFunc(logs, func(log string) bool {
@@ -108,7 +110,7 @@ func TestLongValidateOnACluster(t *testing.T) {
 
 func TestLongValidateOnS3(t *testing.T) {
 	client := startS3(t)
-	validate(t, "paimon,iceberg-dv,delta-dv,delta-rs", "--store", "s3://"+bucket+"/trial")
+	validate(t, "paimon,iceberg-eq,iceberg-dv,delta-dv,delta-rs", "--store", "s3://"+bucket+"/trial")
 	for object := range client.ListObjects(t.Context(), bucket, minio.ListObjectsOptions{Prefix: "trial/", Recursive: true}) {
 		if !strings.HasSuffix(object.Key, "/") {
 			t.Fatalf("%s is left in the store (%v)", object.Key, object.Err)
@@ -124,7 +126,7 @@ func startCluster(t *testing.T) (master string, workers []string) {
 	if len(homes) == 0 {
 		t.Fatal("Spark is not in WABENCH_CACHE")
 	}
-	start := func(class string, args ...string) (address string) {
+	start := func(class string, args ...string) string {
 		ports := freePorts(t, 2)
 		daemon := exec.Command("bash", slices.Concat([]string{
 			filepath.Join(homes[0], "bin", "spark-class"), "org.apache.spark.deploy." + class,
@@ -137,17 +139,7 @@ func startCluster(t *testing.T) (master string, workers []string) {
 			_ = daemon.Process.Signal(syscall.SIGTERM) // so that a worker ends its executors
 			_ = daemon.Wait()
 		})
-		address = net.JoinHostPort(loopback, ports[0])
-		for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
-			connection, err := net.Dial("tcp", address)
-			if err == nil {
-				must(t, connection.Close())
-				return address
-			}
-			if time.Now().After(deadline) {
-				t.Fatalf("%s did not start: %v", class, err)
-			}
-		}
+		return awaitPort(t, class, ports[0])
 	}
 	master = "spark://" + start("master.Master")
 	for range 2 {
@@ -155,4 +147,19 @@ func startCluster(t *testing.T) (master string, workers []string) {
 		start("worker.Worker", "--cores", "1", "--memory", "2g", "--work-dir", workers[len(workers)-1], master)
 	}
 	return master, workers
+}
+
+// awaitPort returns a daemon's address once it listens.
+func awaitPort(t *testing.T, daemon, port string) string {
+	address := net.JoinHostPort(loopback, port)
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
+		connection, err := net.Dial("tcp", address)
+		if err == nil {
+			must(t, connection.Close())
+			return address
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("%s did not start: %v", daemon, err)
+		}
+	}
 }

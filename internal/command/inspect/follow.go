@@ -77,6 +77,7 @@ func (f *Follower) Look(cause layout.Cause) (map[string]float64, error) {
 	s := newState(f.system, f.flows.listing, snap)
 	levels := s.counts(f.flows)
 	levels["stored_bytes"], levels["stored_live_bytes"] = float64(storedBytes), float64(s.liveBytes)
+	levels["stored_files"] = float64(len(entries))
 	return levels, nil
 }
 

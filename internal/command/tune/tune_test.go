@@ -128,7 +128,7 @@ func TestAResultAtTheEdgeIsMarked(t *testing.T) {
 }
 
 func TestACheckOnAnotherSystemMeansItsDefault(t *testing.T) {
-	s := load(t, `{ use = "paimon" }, `+cowInOneTask, `checks=[{ expect = "puts < 0.9 * cow" }]`)
+	s := load(t, `{ use = "paimon", options = { bucket = 4 } }, `+cowInOneTask, `checks=[{ expect = "puts < 0.9 * cow" }]`)
 	r := tuned(t, s, "cost_month_usd", 0)
 	paimon, cow := r.Systems[0], r.Systems[1]
 	puts := paimon.Tuned.Metrics["puts"].Mean

@@ -14,14 +14,17 @@ func realEffort(u engines.Usage) effort {
 
 func (p *play) labEfforts() (all []effort) {
 	for _, s := range p.steps {
-		all = append(all, effort{p.Parts.Engine.CPUSeconds(s.Work), float64(s.Work.ReadBytes), float64(s.Work.ShuffleBytes)})
+		e := p.Parts.Engine
+		if s.Kind != runtrace.Commit {
+			e = e.Batch()
+		}
+		all = append(all, effort{e.CPUSeconds(s.Work), float64(s.Work.ReadBytes), float64(s.Work.ShuffleBytes)})
 	}
 	return all
 }
 
 // effortMetrics adds up an effort for each step. It goes by statements, as a real engine must, so a
-// compaction that is part of a commit counts as that commit's. Commits are left out where the lab
-// has a streaming writer, since the real table is then written in another way.
+// compaction that is part of a commit counts as that commit's.
 func (p *play) effortMetrics(efforts []effort) map[string]float64 {
 	scans := map[string]float64{}
 	for _, s := range p.steps {
@@ -39,7 +42,7 @@ func (p *play) effortMetrics(efforts []effort) map[string]float64 {
 			m["cpu_compaction_s"] += e.cpuSeconds
 			m["bytes_read_compaction"] += e.readBytes
 			m["bytes_shuffled"] += e.shuffleBytes
-		case s.Kind == runtrace.Commit && !p.Parts.Engine.Streams:
+		case s.Kind == runtrace.Commit:
 			m["cpu_ingest_s"] += e.cpuSeconds
 			m["bytes_read_ingest"] += e.readBytes
 			m["bytes_shuffled"] += e.shuffleBytes

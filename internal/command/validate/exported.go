@@ -2,24 +2,27 @@ package validate
 
 import (
 	"fmt"
-	"strings"
+	"path"
 
 	"github.com/wabench/wabench/internal/storage/parquetfile"
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/storage/store"
 )
 
-// ReadExport passes on the rows of the Parquet files in a folder, a chunk at a time.
+// ReadExport passes on the rows of the Parquet files and row files in a folder, a chunk at a time.
 func ReadExport(backend store.Backend, folder string, schema rows.Schema, take func([]rows.Column)) error {
 	files, err := backend.List(folder)
 	if err != nil {
 		return err
 	}
 	for _, f := range files {
-		if !strings.HasSuffix(f.Path, ".parquet") {
-			continue
+		switch path.Ext(f.Path) {
+		case ".parquet":
+			err = readFile(backend, f, schema, take)
+		case ".rows":
+			err = readRows(backend, f, schema, take)
 		}
-		if err := readFile(backend, f, schema, take); err != nil {
+		if err != nil {
 			return fmt.Errorf("%s: %w", f.Path, err)
 		}
 	}

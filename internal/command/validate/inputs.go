@@ -16,7 +16,7 @@ import (
 	"github.com/wabench/wabench/internal/systems"
 )
 
-// inputs writes the Parquet files that the engines read, once for all systems that need the same.
+// inputs writes the files that the engines read, once for all systems that need the same.
 type inputs struct {
 	backend store.Backend
 	uri     string
@@ -38,12 +38,15 @@ func whole(source rows.Source, schema rows.Schema, column int) (values rows.Colu
 	return values, all
 }
 
-// load writes the first rows: in key order and cut like the given files, so that both sides start
-// from the same table, or without any as one file in arrival order.
+// loadRows writes the first rows as a row file.
+func (in *inputs) loadRows(schema rows.Schema, load rows.Changes) ([]string, error) {
+	const path = inputFolder + "/load.rows"
+	return []string{in.uri + "/" + path}, in.once(path, func() error { return in.writeRows(path, schema, load) })
+}
+
+// load writes the first rows as Parquet: in key order and cut like the given files, so that both sides
+// start from the same table, or without any as one file in arrival order.
 func (in *inputs) load(schema rows.Schema, load rows.Changes, like []*formats.File) (folder string, files []string, err error) {
-	if load.Rows.Len() == 0 {
-		return "", nil, nil
-	}
 	var counts []int
 	for _, f := range like {
 		counts = append(counts, int(f.Rows))
@@ -76,12 +79,22 @@ func (in *inputs) load(schema rows.Schema, load rows.Changes, like []*formats.Fi
 
 var opLetters = [...]string{rows.Insert: "I", rows.Update: "U", rows.Delete: "D"}
 
-// batch writes a commit's changes in arrival order. every is the system's own commit interval.
-func (in *inputs) batch(schema rows.Schema, changes rows.Changes, every time.Duration, number int) (b systems.Batch, err error) {
-	path := fmt.Sprintf("%s/changes/%05d.parquet", inputFolder, number)
+func batchPath(every time.Duration, number int, extension string) string {
 	if every != 0 {
-		path = fmt.Sprintf("%s/changes-%s/%05d.parquet", inputFolder, every, number)
+		return fmt.Sprintf("%s/changes-%s/%05d.%s", inputFolder, every, number, extension)
 	}
+	return fmt.Sprintf("%s/changes/%05d.%s", inputFolder, number, extension)
+}
+
+// batchRows writes a commit's changes as a row file. every is the system's own commit interval.
+func (in *inputs) batchRows(schema rows.Schema, changes rows.Changes, every time.Duration, number int) (systems.Batch, error) {
+	path := batchPath(every, number, "rows")
+	return systems.Batch{URI: in.uri + "/" + path}, in.once(path, func() error { return in.writeRows(path, schema, changes) })
+}
+
+// batch writes them as Parquet, in arrival order.
+func (in *inputs) batch(schema rows.Schema, changes rows.Changes, every time.Duration, number int) (b systems.Batch, err error) {
+	path := batchPath(every, number, "parquet")
 	b.OnlyInserts = !slices.ContainsFunc(changes.Ops, func(op rows.Op) bool { return op != rows.Insert })
 	keys, _ := whole(changes.Rows, schema, rows.KeyColumn)
 	b.LowestKey, b.HighestKey = rows.KeyBounds(&keys)

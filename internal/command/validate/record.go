@@ -26,17 +26,51 @@ type play struct {
 type step struct {
 	runtrace.Step
 	batch systems.Batch
-	// A load is some files in a folder.
-	folder string
-	files  []string
+	load  systems.Load
 }
 
-// record runs the lab. Without inputs it writes no Parquet for the engines.
+func (p *play) batches() (all []systems.Batch) {
+	for _, s := range p.steps {
+		if s.Kind == runtrace.Commit {
+			all = append(all, s.batch)
+		}
+	}
+	return all
+}
+
+func (p *play) hasScans() bool {
+	return slices.ContainsFunc(p.steps, func(s step) bool { return s.Kind == runtrace.Scan })
+}
+
+// writeLoad gives an engine the first rows, if there are any.
+func (p *play) writeLoad(in *inputs, s runtrace.Step) (l systems.Load, err error) {
+	for _, f := range s.Loaded {
+		l.LabBytes += f.SizeBytes
+	}
+	switch {
+	case s.Changes.Rows.Len() == 0:
+	case engines.Of(p.System) == engines.RocksDB:
+		l.Files, err = in.loadRows(p.Schema, s.Changes)
+	case formats.BucketsOf(p.Parts.Strategy) > 0 || p.Parts.HasLevels:
+		l.Folder, l.Files, err = in.load(p.Schema, s.Changes, nil)
+	default:
+		l.Folder, l.Files, err = in.load(p.Schema, s.Changes, s.Loaded)
+	}
+	return l, err
+}
+
+// bytesPerRow is a metric that only a validation has.
+const bytesPerRow = "bytes_per_row"
+
+// record runs the lab. Without inputs it writes no files for the engines.
 func (v *Validation) record(ctx context.Context, warehouse string, in *inputs) (*simulator.Result, []*play, error) {
 	var plays []*play
 	names := tableNames(v.preview)
 	result, err := v.Lab.Run(runtrace.With(ctx, func(t runtrace.Table) (string, func(runtrace.Step) error) {
-		p := &play{Table: t, site: systems.Site{Warehouse: warehouse, Database: database, Table: names[len(plays)]}}
+		p := &play{Table: t, site: systems.Site{Warehouse: warehouse, Database: database, Table: names[len(plays)], PaimonAPI: v.options.PaimonAPI}}
+		if engines.Of(t.System) == engines.IcebergFlink {
+			p.site.Namespace = systems.FlinkNamespace
+		}
 		every := v.preview.Scenario.Systems[len(plays)].CommitEvery
 		plays = append(plays, p)
 		commits := 0
@@ -45,12 +79,13 @@ func (v *Validation) record(ctx context.Context, warehouse string, in *inputs) (
 			if s.Kind == runtrace.Expire && t.Parts.ExpiresItself && s.Time < s.Retain {
 				return nil // nothing is old enough, and the engine is spared a call after each commit
 			}
-			switch bucketed := formats.BucketsOf(t.Parts.Strategy) > 0 || t.Parts.HasLevels; {
-			case in == nil || t.System.ValidatedAs(t.Parts) == "":
-			case s.Kind == runtrace.Load && bucketed:
-				s.folder, s.files, err = in.load(t.Schema, s.Changes, nil)
+			switch {
+			case in == nil || !v.replays(p):
 			case s.Kind == runtrace.Load:
-				s.folder, s.files, err = in.load(t.Schema, s.Changes, s.Loaded)
+				s.load, err = p.writeLoad(in, taken)
+			case s.Kind == runtrace.Commit && t.Parts.Engine.Streams:
+				commits++
+				s.batch, err = in.batchRows(t.Schema, s.Changes, every, commits)
 			case s.Kind == runtrace.Commit:
 				commits++
 				s.batch, err = in.batch(t.Schema, s.Changes, every, commits)
@@ -70,7 +105,16 @@ func (v *Validation) record(ctx context.Context, warehouse string, in *inputs) (
 		d.Basis, d.Description = metrics.Timed, d.Description+"; timed on a real engine, and estimated in the lab"
 		result.Definitions[name] = d
 	}
+	perRow := result.Definitions["row_bytes"]
+	perRow.Description = "Data bytes written, over the rows in them"
+	result.Definitions[bytesPerRow] = perRow
 	for i, run := range result.Runs {
+		if !v.replays(plays[i]) {
+			result.Runs[i].Validated = ""
+		}
+		if run.Metrics["rows_written"] > 0 {
+			run.Metrics[bytesPerRow] = run.Metrics["bytes_data"] / run.Metrics["rows_written"]
+		}
 		maps.Copy(run.Metrics, plays[i].effortMetrics(plays[i].labEfforts()))
 		maps.DeleteFunc(run.Metrics, func(name string, _ float64) bool { return needsTheClock(name) })
 		maps.DeleteFunc(run.Series, func(name string, _ simulator.Series) bool { return needsTheClock(name) })
@@ -79,6 +123,10 @@ func (v *Validation) record(ctx context.Context, warehouse string, in *inputs) (
 		}
 	}
 	return result, plays, nil
+}
+
+func (v *Validation) replays(p *play) bool {
+	return p.Parts.Unvalidated == "" && slices.Contains(v.engines, engines.Of(p.System))
 }
 
 // needsTheClock tells the metrics that mean nothing in lockstep.
@@ -95,6 +143,12 @@ func (v *Validation) notes() []string {
 		if v.options.Master != "" || v.slots() < v.preview.Scenario.Environment.Writers {
 			notes = append(notes, "Spark cuts a shuffle into a task for each of its cores, so give the lab as many writers")
 		}
+	}
+	if slices.ContainsFunc(v.engines, (*engines.Engine).IsFlink) && v.options.Flink == "" {
+		notes = append(notes, "Flink's CPU time is taken in the same way, once its JVM has warmed up on another table")
+	}
+	if slices.Contains(v.engines, engines.RocksDB) {
+		notes = append(notes, "RocksDB's files are not Parquet, so its files and levels get the sizes at which they hold as many rows as the lab's")
 	}
 	if slices.Contains(v.engines, engines.DeltaRS) {
 		notes = append(notes, "delta-rs merges in one stream, as the lab does: on Linux it is given one core")

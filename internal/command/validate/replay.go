@@ -1,13 +1,13 @@
 package validate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/wabench/wabench/internal/command/inspect"
 	"github.com/wabench/wabench/internal/command/validate/engines"
 	"github.com/wabench/wabench/internal/sim/oracle"
 	"github.com/wabench/wabench/internal/sim/runtrace"
@@ -24,6 +24,8 @@ type Timing struct {
 	Kind runtrace.Kind
 	Lab  ledger.Work
 	Real engines.Usage
+	// Gauges describe the real table after any step but a scan. They have the rows_written so far too.
+	Gauges map[string]float64
 }
 
 // replay takes a play's steps on its engine.
@@ -36,13 +38,15 @@ type replay struct {
 	progress func(label string, done, total int)
 
 	statements systems.Replay
-	follower   *inspect.Follower
+	counter    counter
 	script     strings.Builder
 	// moments ties the workload's time to the wall clock: each step ended at its Wall.
 	moments []moment
 	rows    oracle.Sum
 	tally
 	timings []Timing
+	// streaming says that a job is writing to the table.
+	streaming bool
 }
 
 type moment struct {
@@ -52,7 +56,7 @@ type moment struct {
 
 func (r *replay) create(ctx context.Context) (err error) {
 	r.statements = r.System.Replay(r.Parts, r.site)
-	if r.follower, err = inspect.Follow(ctx, r.site.Location(), r.Parts); err != nil {
+	if r.counter, err = r.newCounter(ctx); err != nil {
 		return err
 	}
 	if _, err := r.execute("The table", r.statements.Create); err != nil {
@@ -62,7 +66,8 @@ func (r *replay) create(ctx context.Context) (err error) {
 	return nil
 }
 
-func (r *replay) run(ctx context.Context) error {
+func (r *replay) run(ctx context.Context) (err error) {
+	defer func() { err = cmp.Or(err, r.stop()) }()
 	start := time.Now()
 	if err := r.create(ctx); err != nil {
 		return err
@@ -77,13 +82,41 @@ func (r *replay) run(ctx context.Context) error {
 	return r.checkRows()
 }
 
+// stop ends the table's job, if it has one.
+func (r *replay) stop() (err error) {
+	if r.streaming {
+		_, err = r.execute("The end of the job", r.statements.Stop)
+	}
+	return err
+}
+
+// prepare does, untimed, what a step needs beside a streaming writer.
+func (r *replay) prepare(s step) (err error) {
+	switch {
+	case r.statements.Start == nil:
+	case s.Kind != runtrace.Commit:
+		_, err = r.session.Run(r.statements.Refresh...)
+	case !r.streaming:
+		r.streaming = true
+		_, err = r.execute("The job", r.statements.Start(r.batches()))
+	}
+	return err
+}
+
 func (r *replay) take(s step) error {
+	if s.Kind == runtrace.Scan && r.statements.Scan == nil || s.Kind == runtrace.Expire && r.statements.Expire == nil {
+		r.timings = append(r.timings, Timing{Kind: s.Kind, Lab: s.Work})
+		return nil
+	}
+	if err := r.prepare(s); err != nil {
+		return err
+	}
 	var statements []systems.Statement
 	cause := layout.ByIngest
 	switch s.Kind {
 	case runtrace.Load:
-		if r.rows = s.After; len(s.files) > 0 {
-			statements = r.statements.Load(s.folder, s.files)
+		if r.rows = s.After; len(s.load.Files) > 0 {
+			statements = r.statements.Load(s.load)
 		}
 	case runtrace.Commit:
 		r.rows, statements = s.After, r.statements.Commit(s.batch)
@@ -103,7 +136,7 @@ func (r *replay) take(s step) error {
 	for ; s.Kind == runtrace.Compact && r.statements.CompactsInSteps && len(statements) > 1; statements = statements[1:] {
 		usage, err := r.execute(title, statements[:1])
 		if err == nil {
-			_, err = r.follower.Look(cause)
+			_, err = r.counter.Look(cause)
 		}
 		if earlier = earlier.Plus(usage); err != nil {
 			return err
@@ -116,20 +149,22 @@ func (r *replay) take(s step) error {
 	if strings.HasPrefix(r.site.Warehouse, "s3:") {
 		usage.ReadBytes = 0 // sockets are not counted
 	}
-	r.timings = append(r.timings, Timing{s.Kind, s.Work, usage})
+	r.timings = append(r.timings, Timing{Kind: s.Kind, Lab: s.Work, Real: usage})
 	if r.timed(s, usage); s.Kind == runtrace.Scan {
 		return nil
 	}
 	r.moments = append(r.moments, moment{s.Time, time.Now()})
-	levels, err := r.follower.Look(cause)
+	levels, err := r.counter.Look(cause)
 	if err != nil {
 		return fmt.Errorf("counting the table: %w", err)
 	}
-	if s.Kind == runtrace.Load {
-		r.follower.EndLoad()
+	if _, inBytes := levels["bytes_ingest"]; s.Kind == runtrace.Load && inBytes {
+		r.counter.EndLoad()
 		levels["bytes_ingest"], levels["bytes_compaction"] = 0, 0
 	}
 	r.sample(s.Time, r.rows.Rows, levels)
+	flows, _ := r.counter.Flows()
+	levels["rows_written"], r.timings[len(r.timings)-1].Gauges = flows["rows_written"], levels
 	return nil
 }
 
@@ -157,6 +192,8 @@ func (r *replay) execute(title string, statements []systems.Statement) (engines.
 	}
 	for _, s := range statements {
 		switch {
+		case s.Flink:
+			fmt.Fprintf(&r.script, "-- On Flink\n%s;\n", s.Text)
 		case !s.Python:
 			fmt.Fprintf(&r.script, "%s;\n", s.Text)
 		case sql:
@@ -189,7 +226,7 @@ func (v *Validation) WritesScript(name string) bool {
 // checkRows has the engine read its own table.
 func (r *replay) checkRows() error {
 	folder := inputFolder + "/rows-" + r.site.Table
-	if _, err := r.execute("The rows, for the check", r.statements.Export(r.warehouse.uri+"/"+folder)); err != nil {
+	if _, err := r.execute("The rows, for the check", slices.Concat(r.statements.Refresh, r.statements.Export(r.warehouse.uri+"/"+folder))); err != nil {
 		return fmt.Errorf("exporting the rows: %w", err)
 	}
 	var got oracle.Sum

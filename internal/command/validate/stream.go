@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,11 +21,20 @@ type MicroBatch struct {
 	End   float64 `json:"end_s"`
 }
 
-// streamPlan is what drivers/stream.py takes.
+// Backpressure is how a Flink job coped with a live stream.
+type Backpressure struct {
+	// StallSeconds is how long a writer waited for a compaction while changes came.
+	StallSeconds float64 `json:"stall_s"`
+	// LagSeconds gives, for each file of changes, how long after its arrival the job had taken it.
+	LagSeconds []float64 `json:"lag_s"`
+}
+
+// streamPlan is what the drivers take.
 type streamPlan struct {
 	Folder        string       `json:"folder"`
+	Table         string       `json:"table"`
 	Key           string       `json:"key"`
-	Merge         string       `json:"merge"`
+	Statement     string       `json:"statement"`
 	TriggerMillis int64        `json:"trigger_ms"`
 	Files         []streamFile `json:"files"`
 }
@@ -34,52 +44,63 @@ type streamFile struct {
 	Seconds float64 `json:"at_s"`
 }
 
-// Stream runs the first system's MERGE as a Structured Streaming query with a trigger. Each of the
-// scenario's batches is a file that arrives at its time, by the wall clock, and the last rows must be the
-// oracle's. The system must be one of Spark's, on a local disk and without partitions or maintenance.
-func (v *Validation) Stream(ctx context.Context, trigger time.Duration) (batches []MicroBatch, err error) {
+// Stream feeds the first system by the wall clock, with a commit at each interval. Each of the scenario's
+// batches is a file that arrives at its time, and the last rows must be the oracle's. The table must be on
+// a local disk, and without partitions or maintenance.
+//
+// One of Spark's runs its MERGE as a Structured Streaming query, and reads a slice of [MicroBatch] into seen.
+// Paimon runs on a Flink mini-cluster, and gives a [Backpressure].
+func (v *Validation) Stream(ctx context.Context, trigger time.Duration, seen any) (err error) {
 	w, err := openWarehouse(ctx, v.options)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { err = errors.Join(err, w.close()) }()
 	_, plays, err := v.record(ctx, w.uri, &inputs{backend: w.backend, uri: w.uri})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	session, err := v.engines[0].Start(ctx, v.engineOptions(w))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
 
 	r := &replay{play: plays[0], session: session, warehouse: w, conf: v.options.Conf}
+	if r.site.Live = v.engines[0].IsFlink(); r.site.Live {
+		if err := r.warmUp(true); err != nil {
+			return err
+		}
+	}
 	if err := r.create(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	if err := r.take(r.steps[0]); err != nil {
-		return nil, err
+		return err
 	}
-	plan := streamPlan{Folder: systems.LocalPath(w.uri + "/" + inputFolder), Key: r.Schema.Fields[rows.KeyColumn].Name, TriggerMillis: trigger.Milliseconds()}
+	plan := streamPlan{
+		Folder: systems.LocalPath(w.uri + "/" + inputFolder), Table: r.statements.Table,
+		Key: r.Schema.Fields[rows.KeyColumn].Name, TriggerMillis: trigger.Milliseconds(),
+	}
 	for _, s := range r.steps {
 		if s.Kind == runtrace.Commit {
 			statements := r.statements.Commit(s.batch)
-			plan.Merge, r.rows = statements[len(statements)-1].Text, s.After
+			plan.Statement, r.rows = cmp.Or(r.statements.Insert, statements[len(statements)-1].Text), s.After
 			plan.Files = append(plan.Files, streamFile{systems.LocalPath(s.batch.URI), s.Time.Seconds()})
 		}
 	}
 	data, err := json.Marshal(plan)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if _, err := session.Run(systems.Statement{Text: fmt.Sprintf("stream(%q)", data), Python: true}); err != nil {
-		return nil, err
+		return err
 	}
-	if data, err = os.ReadFile(filepath.Join(plan.Folder, "micro-batches.json")); err != nil {
-		return nil, err
+	if data, err = os.ReadFile(filepath.Join(plan.Folder, "stream.json")); err != nil {
+		return err
 	}
-	if err := json.Unmarshal(data, &batches); err != nil {
-		return nil, err
+	if err := json.Unmarshal(data, seen); err != nil {
+		return err
 	}
-	return batches, r.checkRows()
+	return r.checkRows()
 }

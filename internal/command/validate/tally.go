@@ -55,7 +55,7 @@ func (t *tally) timed(s step, usage engines.Usage) {
 func (r *replay) addTo(result *simulator.Result) {
 	at := slices.IndexFunc(result.Runs, func(run simulator.SystemRun) bool { return run.Label == r.Label })
 	lab := result.Runs[at]
-	m, strayBytes := r.follower.Flows()
+	m, strayBytes := r.counter.Flows()
 	if strayBytes > 0 {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("%s: the engine left %s in files that are in no snapshot, and these are not counted as written",
 			r.Label, units.FormatSize(float64(strayBytes))))
@@ -65,8 +65,11 @@ func (r *replay) addTo(result *simulator.Result) {
 		m[name] = lab.Metrics[name]
 	}
 	submitted := m["changes"] * m["row_bytes"]
-	m["write_amp"], m["write_amp_rows"] = series.Ratio(m["bytes_written"], submitted), series.Ratio(m["rows_written"], m["changes"])
-	m["write_amp_ingest"], m["write_amp_compaction"] = series.Ratio(m["bytes_ingest"], submitted), series.Ratio(m["bytes_compaction"], submitted)
+	m["write_amp_rows"] = series.Ratio(m["rows_written"], m["changes"])
+	if written, counted := m["bytes_written"]; counted {
+		m["write_amp"], m[bytesPerRow] = series.Ratio(written, submitted), series.Ratio(m["bytes_data"], m["rows_written"])
+		m["write_amp_ingest"], m["write_amp_compaction"] = series.Ratio(m["bytes_ingest"], submitted), series.Ratio(m["bytes_compaction"], submitted)
+	}
 	m["commit_p95_s"], m["commit_max_s"], m["wall_s"] = series.Quantile(0.95, r.commitSeconds), series.Quantile(1, r.commitSeconds), r.wall.Seconds()
 	for _, scan := range r.scans {
 		m[scan.Name+"_p50_ms"], m[scan.Name+"_p95_ms"] = series.Quantile(0.5, scan.LatencyMillis), series.Quantile(0.95, scan.LatencyMillis)
@@ -91,9 +94,9 @@ func (r *replay) addTo(result *simulator.Result) {
 
 // addLevels holds the last state until the run's end, and sums the series up.
 func (t *tally) addLevels(m map[string]float64, endSeconds float64) {
-	for i, count := range t.liveRows {
-		cleanBytes := count * m["row_bytes"]
-		t.series["space_amp"] = append(t.series["space_amp"], series.Ratio(t.series["stored_live_bytes"][i], cleanBytes))
+	for i, liveBytes := range t.series["stored_live_bytes"] {
+		cleanBytes := t.liveRows[i] * m["row_bytes"]
+		t.series["space_amp"] = append(t.series["space_amp"], series.Ratio(liveBytes, cleanBytes))
 		t.series["stored_amp"] = append(t.series["stored_amp"], series.Ratio(t.series["stored_bytes"][i], cleanBytes))
 	}
 	for name, values := range t.series {

@@ -1,7 +1,7 @@
 // Package validate replays a run of the lab on the real engines, and puts both in one result.
 //
 // The lab runs first, in lockstep, and each of its steps is recorded: the load and the batches as
-// Parquet files, and the order of compactions, expiries and scans. Each engine then takes the same
+// files, and the order of compactions, expiries and scans. Each engine then takes the same
 // steps. Its table is counted after each, and its last rows must be the oracle's.
 package validate
 
@@ -27,9 +27,13 @@ type Options struct {
 	Store string
 	// Keep leaves the real tables and their input there.
 	Keep bool
-	// Master and Conf are Spark's.
-	Master string
-	Conf   map[string]string
+	// Master, Flink and Conf are as in [engines.Options].
+	Master, Flink string
+	Conf          map[string]string
+	// PaimonAPI commits to Paimon through its Java API instead of Flink, which is quicker for thousands of commits.
+	PaimonAPI bool
+	// CountsOnly spares Flink its warm-up, which only its CPU times need.
+	CountsOnly bool
 	// Say and Progress, unless nil, are told what is going on.
 	Say      func(string)
 	Progress func(label string, done, total int)
@@ -72,8 +76,14 @@ func New(ctx context.Context, s *scenarios.Scenario, options Options) (*Validati
 			v.engines = append(v.engines, engine)
 		}
 	}
-	if i := slices.IndexFunc(v.engines, func(e *engines.Engine) bool { return e.LocalOnly }); i >= 0 && strings.HasPrefix(options.Store, "s3:") {
-		return nil, fmt.Errorf("%s keeps its catalog beside the table, so it needs a local --store; leave its system out with --systems", v.engines[i].Name)
+	onS3 := strings.HasPrefix(options.Store, "s3:")
+	// It is among the default systems, so it must not stand in their way.
+	if i := slices.Index(v.engines, engines.RocksDB); i >= 0 && onS3 && len(v.engines) > 1 {
+		v.engines = slices.Delete(v.engines, i, i+1)
+		v.preview.Notes = append(v.preview.Notes, "RocksDB is left out, since it needs a local --store")
+	}
+	if i := slices.IndexFunc(v.engines, func(e *engines.Engine) bool { return e.LocalOnly }); i >= 0 && onS3 {
+		return nil, fmt.Errorf("%s needs a local --store; leave its system out with --systems", v.engines[i].Name)
 	}
 	if len(v.engines) == 0 {
 		return nil, fmt.Errorf("%s has no real engine to be compared with, as it is set up; `wabench list systems` shows which have, and `wabench check` why not", v.preview.Runs[0].Label)
@@ -86,7 +96,7 @@ func New(ctx context.Context, s *scenarios.Scenario, options Options) (*Validati
 
 // Check says what to install if an engine lacks Python or Java.
 func (v *Validation) Check(ctx context.Context) error {
-	needs := v.engines[max(slices.IndexFunc(v.engines, (*engines.Engine).IsSpark), 0)]
+	needs := v.engines[max(slices.IndexFunc(v.engines, (*engines.Engine).NeedsJava), 0)]
 	return needs.Check(ctx)
 }
 
@@ -111,7 +121,7 @@ func (v *Validation) Run(ctx context.Context) (_ *Outcome, err error) {
 	}
 	defer func() { err = errors.Join(err, w.close()) }()
 
-	v.options.Say("Running the lab, and writing its changes as Parquet")
+	v.options.Say("Running the lab, and writing its changes for the engines")
 	result, plays, err := v.record(ctx, w.uri, &inputs{backend: w.backend, uri: w.uri})
 	if err != nil {
 		return nil, err
@@ -149,7 +159,10 @@ func (v *Validation) slots() int {
 }
 
 func (v *Validation) engineOptions(w *warehouse) engines.Options {
-	return engines.Options{Warehouse: w.uri, Master: v.options.Master, Slots: v.slots(), Conf: v.options.Conf, Say: v.options.Say}
+	return engines.Options{
+		Warehouse: w.uri, Master: v.options.Master, Slots: v.slots(), Flink: v.options.Flink, Writers: v.preview.Scenario.Environment.Writers,
+		Conf: v.options.Conf, Say: v.options.Say,
+	}
 }
 
 // replayOn runs all systems of one engine, in one process.
@@ -161,16 +174,23 @@ func (v *Validation) replayOn(ctx context.Context, engine *engines.Engine, plays
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
 	maps.Copy(o.Result.Versions, engine.Versions)
+	first := true
 	for _, p := range plays {
-		if engines.Of(p.System) != engine || p.Parts.Unvalidated != "" || ctx.Err() != nil {
+		if engines.Of(p.System) != engine || !v.replays(p) || ctx.Err() != nil {
 			continue
 		}
 		v.options.Say("Replaying " + p.Label)
 		r := &replay{play: p, session: session, warehouse: w, conf: v.options.Conf, progress: v.options.Progress}
-		failure := r.run(ctx)
+		var failure error
+		if engine.IsFlink() && v.options.Flink == "" && !v.options.CountsOnly && len(p.batches()) > 0 {
+			failure, first = r.warmUp(first), false
+		}
+		if failure == nil {
+			failure = r.run(ctx)
+		}
 		o.Scripts[r.scriptName()] = r.script.String()
 		if failure != nil {
-			err = errors.Join(err, fmt.Errorf("%s on %s: %w", p.Label, engine.Name, failure))
+			err = errors.Join(err, fmt.Errorf("%s, with %s: %w", p.Label, engine.Name, failure))
 			continue
 		}
 		o.Steps[p.Label] = r.timings

@@ -3,6 +3,7 @@ package validate
 import (
 	"context"
 	"errors"
+	"net"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/wabench/wabench/internal/command/validate/engines"
 	"github.com/wabench/wabench/internal/storage/scratch"
 	"github.com/wabench/wabench/internal/storage/store"
+	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/simulator"
 )
 
@@ -17,7 +19,7 @@ const (
 	database    = engines.Database
 	tableFolder = database + ".db"
 	// inputFolder also gets the rows that the engines export.
-	inputFolder = "wabench-input"
+	inputFolder = systems.InputFolder
 )
 
 // Folders are all that a validation makes in its store.
@@ -35,6 +37,9 @@ type warehouse struct {
 }
 
 func checkStore(o Options) error {
+	if host, _, err := net.SplitHostPort(o.Flink); o.Flink != "" && (err != nil || host == "" || strings.ContainsAny(o.Flink, "/@")) {
+		return errors.New("--flink takes the host and port of the cluster's REST endpoint, such as jobmanager:8081")
+	}
 	switch {
 	case o.Store != "":
 		_, err := store.URI(o.Store)
@@ -43,6 +48,8 @@ func checkStore(o Options) error {
 		return errors.New("tables can be kept only in a store")
 	case engines.Options{Master: o.Master}.OnCluster():
 		return errors.New("--master needs a --store that the executors see too: a shared folder, or s3://bucket/prefix")
+	case o.Flink != "":
+		return errors.New("--flink needs a --store that the task managers see too: a shared folder, or s3://bucket/prefix")
 	}
 	return nil
 }

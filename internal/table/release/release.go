@@ -11,6 +11,11 @@ const (
 	DeltaRS = "1.7.0"
 	Hudi    = "1.2.1"
 	DuckDB  = "1.5.5"
+	RocksDB = "11.8.1"
+
+	// Each of the two formats runs on the newest Flink that it has a connector for.
+	FlinkForPaimon  = "2.2.1"
+	FlinkForIceberg = "2.1.1"
 
 	// SparkFlavor ends the name of a connector: Spark's minor version, and Scala's.
 	SparkFlavor = "4.0_2.13"

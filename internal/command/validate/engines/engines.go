@@ -23,29 +23,22 @@ type Engine struct {
 	// jars is empty unless the engine is Spark.
 	jars     []string
 	settings func(Options) map[string]string
+	// java is nil unless a Java driver writes the table.
+	java *javaDriver
 }
 
 // Database is the one that a validation makes its tables in.
 const Database = "wabench"
 
-var pyspark = []string{"pyspark==" + release.Spark, "py4j==0.10.9.9"}
+// These come with Spark.
+const py4j, hadoop = "0.10.9.9", "3.4.1"
+
+var pyspark = []string{"pyspark==" + release.Spark, "py4j==" + py4j}
 
 // The engines. Each format has a Spark of its own, since their extensions all parse SQL.
 var (
-	Iceberg = &Engine{
-		Name: "Iceberg on Spark", Versions: map[string]string{"spark": release.Spark, "iceberg": release.Iceberg},
-		driver: "spark.py", python: pyspark,
-		jars: []string{"org.apache.iceberg:iceberg-spark-runtime-" + release.SparkFlavor + ":" + release.Iceberg},
-		settings: func(o Options) map[string]string {
-			return map[string]string{
-				"spark.sql.extensions":       "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
-				"spark.sql.catalog.lab":      "org.apache.iceberg.spark.SparkCatalog",
-				"spark.sql.catalog.lab.type": "hadoop", "spark.sql.catalog.lab.warehouse": o.Warehouse,
-				"spark.sql.defaultCatalog": "lab",
-			}
-		},
-	}
-	Delta = &Engine{
+	Iceberg = icebergIn("")
+	Delta   = &Engine{
 		Name: "Delta on Spark", Versions: map[string]string{"spark": release.Spark, "delta": release.Delta},
 		driver: "spark.py", python: pyspark,
 		jars: []string{"io.delta:delta-spark_" + release.SparkFlavor + ":" + release.Delta, "io.delta:delta-storage:" + release.Delta},
@@ -102,19 +95,40 @@ var (
 	}
 )
 
+// icebergIn has its catalog in a folder of the warehouse.
+func icebergIn(folder string) *Engine {
+	return &Engine{
+		Name: "Iceberg on Spark", Versions: map[string]string{"spark": release.Spark, "iceberg": release.Iceberg},
+		driver: "spark.py", python: pyspark,
+		jars: []string{"org.apache.iceberg:iceberg-spark-runtime-" + release.SparkFlavor + ":" + release.Iceberg},
+		settings: func(o Options) map[string]string {
+			return map[string]string{
+				"spark.sql.extensions":       "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+				"spark.sql.catalog.lab":      "org.apache.iceberg.spark.SparkCatalog",
+				"spark.sql.catalog.lab.type": "hadoop", "spark.sql.catalog.lab.warehouse": o.Warehouse + folder,
+				"spark.sql.defaultCatalog": "lab",
+			}
+		},
+	}
+}
+
 // s3Jars are the S3 client for the Hadoop that Spark brings.
-var s3Jars = []string{"org.apache.hadoop:hadoop-aws:3.4.1", "software.amazon.awssdk:bundle:2.24.6"}
+var s3Jars = []string{"org.apache.hadoop:hadoop-aws:" + hadoop, "software.amazon.awssdk:bundle:2.24.6"}
 
 // TakesSQL reports whether its statements are SQL, but for a few.
-func (e *Engine) TakesSQL() bool { return e != DeltaRS }
+func (e *Engine) TakesSQL() bool { return e != DeltaRS && e != RocksDB }
 
 // IsSpark reports whether the engine can run on a cluster.
 func (e *Engine) IsSpark() bool { return len(e.jars) > 0 }
 
+// NeedsJava reports whether it runs on a JVM.
+func (e *Engine) NeedsJava() bool { return e.IsSpark() || e.java != nil }
+
 // Of returns the engine that replays a system, or nil if there is none.
 func Of(system systems.System) *Engine {
 	return map[systems.Driver]*Engine{
-		systems.IcebergOnSpark: Iceberg, systems.DeltaOnSpark: Delta, systems.PaimonOnSpark: Paimon, systems.HudiOnSpark: Hudi,
+		systems.IcebergOnSpark: Iceberg, systems.DeltaOnSpark: Delta, systems.HudiOnSpark: Hudi,
+		systems.PaimonOnFlink: PaimonFlink, systems.IcebergOnFlink: IcebergFlink, systems.RocksDB: RocksDB,
 		systems.DuckDB: DuckDB, systems.DeltaRS: DeltaRS,
 	}[system.Driver()]
 }

@@ -34,6 +34,8 @@ type installer struct {
 	ctx   context.Context
 	cache string
 	say   func(string)
+	// python is the folder of the Python packages, once they are there.
+	python, ivySettings string
 }
 
 // once returns a folder of the cache, which fill makes if it is not there yet. It appears whole or
@@ -96,51 +98,83 @@ func (in installer) packages(python, tag string, pinned []string) (string, error
 	})
 }
 
-// jar returns the path of a Maven artifact, which the Ivy among Spark's packages fetches. Spark's
-// own spark.jars.packages would add all that the artifact's POM names, which for Paimon is another
-// Spark and another Scala.
-func (in installer) jar(packages, coordinates, ivySettings string) (string, error) {
-	parts := strings.Split(coordinates, ":")
-	name := parts[1] + "-" + parts[2]
-	folder, err := in.once(name, func(draft string) error {
-		ivyCache := filepath.Join(draft, "ivy")
-		args := []string{
-			"-cp", filepath.Join(packages, "pyspark", "jars", "*"), "org.apache.ivy.Main", "-warn", "-cache", ivyCache,
-			"-notransitive", "-confs", "master", "-retrieve", filepath.Join(draft, "[artifact]-[revision].jar"), "-dependency", parts[0], parts[1], parts[2],
-		}
-		if ivySettings != "" {
-			args = append(args, "-settings", ivySettings)
-		}
-		if err := in.run(javaProgram(), args...); err != nil {
-			return err
-		}
-		_, err := os.Stat(filepath.Join(draft, name+".jar"))
-		return errors.Join(err, os.RemoveAll(ivyCache))
-	})
-	return filepath.Join(folder, name+".jar"), err
+// ivy runs the one among Spark's packages, and has it put some jars into a folder.
+func (in installer) ivy(folder string, args ...string) error {
+	cache := filepath.Join(folder, "ivy")
+	args = append([]string{
+		"-cp", filepath.Join(in.python, "pyspark", "jars", "*"), "org.apache.ivy.Main", "-warn", "-cache", cache,
+		"-retrieve", filepath.Join(folder, "[artifact]-[revision].jar"),
+	}, args...)
+	if in.ivySettings != "" {
+		args = append(args, "-settings", in.ivySettings)
+	}
+	return errors.Join(in.run(javaProgram(), args...), os.RemoveAll(cache))
 }
 
-// install returns the folder with the engine's Python packages, and its jars.
-func (e *Engine) install(ctx context.Context, python, tag string, o Options) (packages string, jars []string, err error) {
-	in := installer{ctx: ctx, say: o.Say}
-	if in.cache, err = cacheFolder(); err != nil {
-		return "", nil, err
-	}
-	if packages, err = in.packages(python, tag, e.python); err != nil {
-		return "", nil, err
-	}
-	needed := e.jars
-	if e.IsSpark() && o.onS3() {
-		needed = slices.Concat(needed, s3Jars)
-	}
-	for _, coordinates := range needed {
-		jar, err := in.jar(packages, coordinates, o.Conf["spark.jars.ivySettings"])
+// jars returns the paths of Maven artifacts. Spark's own spark.jars.packages would add all that an
+// artifact's POM names, which for Paimon is another Spark and another Scala.
+func (in installer) jars(artifacts []string) (paths []string, _ error) {
+	for _, coordinates := range artifacts {
+		parts := strings.Split(coordinates, ":")
+		name := parts[1] + "-" + parts[2]
+		folder, err := in.once(name, func(draft string) error {
+			if err := in.ivy(draft, "-notransitive", "-confs", "master", "-dependency", parts[0], parts[1], parts[2]); err != nil {
+				return err
+			}
+			_, err := os.Stat(filepath.Join(draft, name+".jar"))
+			return err
+		})
 		if err != nil {
-			return "", nil, err
+			return nil, err
 		}
-		jars = append(jars, jar)
+		paths = append(paths, filepath.Join(folder, name+".jar"))
 	}
-	return packages, jars, nil
+	return paths, nil
+}
+
+// flink returns a folder with the jars of a release.
+func (in installer) flink(version string) (string, error) {
+	return in.once("flink-"+version, func(draft string) error {
+		module := `<ivy-module version="2.0"><info organisation="wabench" module="flink"/><dependencies defaultconf="default->master,runtime">`
+		for _, name := range flinkModules {
+			module += fmt.Sprintf(`<dependency org="org.apache.flink" name=%q rev=%q/>`, name, version)
+		}
+		path := filepath.Join(draft, "ivy.xml")
+		if err := os.WriteFile(path, []byte(module+"</dependencies></ivy-module>\n"), 0o666); err != nil {
+			return err
+		}
+		return in.ivy(draft, "-ivy", path)
+	})
+}
+
+// installed says where an engine's parts are.
+type installed struct {
+	// packages and flink are folders.
+	packages, flink     string
+	sparkJars, javaJars []string
+}
+
+func (e *Engine) install(ctx context.Context, python, tag string, o Options) (have installed, err error) {
+	in := installer{ctx: ctx, say: o.Say, ivySettings: o.Conf["spark.jars.ivySettings"]}
+	if in.cache, err = cacheFolder(); err != nil {
+		return have, err
+	}
+	if have.packages, err = in.packages(python, tag, e.python); err != nil {
+		return have, err
+	}
+	in.python = have.packages
+	var forS3 []string
+	if e.IsSpark() && o.onS3() {
+		forS3 = s3Jars
+	}
+	if have.sparkJars, err = in.jars(slices.Concat(e.jars, forS3)); err != nil || e.java == nil {
+		return have, err
+	}
+	if have.javaJars, err = in.jars(slices.Concat(e.java.jars, forS3)); err != nil || !e.IsFlink() {
+		return have, err
+	}
+	have.flink, err = in.flink(e.java.flink)
+	return have, err
 }
 
 // lines is a writer that passes each whole line on.

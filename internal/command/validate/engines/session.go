@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path"
@@ -30,6 +31,9 @@ const exitDelay = 15 * time.Second
 
 // Session is a running engine. It is not safe for concurrent use.
 type Session struct {
+	// Counts are those of the last answer, from an engine that counts its own table.
+	Counts map[string]float64
+
 	ctx      context.Context
 	engine   *Engine
 	scratch  *scratch.Folder
@@ -44,7 +48,7 @@ type Session struct {
 // Usage is what some statements took.
 type Usage struct {
 	Seconds float64 `json:"seconds"`
-	// CPUSeconds is that of Spark's tasks, or of any other engine's process.
+	// CPUSeconds is that of Spark's tasks, or of any other engine's process, without a JVM's compilers.
 	CPUSeconds float64 `json:"cpu_seconds"`
 	// ReadBytes is all that the process read but for shuffles, its batch and its own code included. It
 	// is zero except on Linux, and for Spark on a cluster.
@@ -72,7 +76,7 @@ func (e *Engine) Start(ctx context.Context, o Options) (_ *Session, err error) {
 	if err != nil {
 		return nil, err
 	}
-	packages, jars, err := e.install(ctx, python, tag, o)
+	have, err := e.install(ctx, python, tag, o)
 	if err != nil {
 		return nil, err
 	}
@@ -81,6 +85,10 @@ func (e *Engine) Start(ctx context.Context, o Options) (_ *Session, err error) {
 		if s3, err = store.S3FromEnvironment(); err != nil {
 			return nil, err
 		}
+	}
+	javaSettings, err := e.javaSettings(o, s3, have)
+	if err != nil {
+		return nil, err
 	}
 	s := &Session{ctx: ctx, engine: e}
 	if s.scratch, err = scratch.NewFolder(""); err != nil {
@@ -96,7 +104,7 @@ func (e *Engine) Start(ctx context.Context, o Options) (_ *Session, err error) {
 	}
 	// -S leaves the machine's own packages out.
 	process := command(ctx, python, "-S", filepath.Join(s.scratch.Path, filepath.FromSlash(path.Join("drivers", e.driver))))
-	process.Dir, process.Env, process.WaitDelay = s.scratch.Path, environment(o, s3, packages, s.scratch.Path), exitDelay
+	process.Dir, process.Env, process.WaitDelay = s.scratch.Path, environment(o, s3, have.packages, s.scratch.Path), exitDelay
 	process.Stderr = &lines{each: func(line string) {
 		if !stackFrame.MatchString(line) {
 			s.recent = append(s.recent[max(len(s.recent)-4*shownLines, 0):], line)
@@ -113,7 +121,9 @@ func (e *Engine) Start(ctx context.Context, o Options) (_ *Session, err error) {
 		return nil, err
 	}
 	s.process, s.answers = process, json.NewDecoder(answers)
-	if _, err := s.ask(map[string]any{"settings": e.sparkSettings(o, s3, jars, s.scratch.Path)}); err != nil {
+	settings := e.sparkSettings(o, s3, have.sparkJars, s.scratch.Path)
+	maps.Copy(settings, javaSettings)
+	if _, err := s.ask(map[string]any{"settings": settings}); err != nil {
 		if s.end(); ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -125,13 +135,20 @@ func (e *Engine) Start(ctx context.Context, o Options) (_ *Session, err error) {
 
 // Run executes statements in order.
 func (s *Session) Run(statements ...systems.Statement) (Usage, error) {
-	return s.ask(map[string]any{"statements": append([]systems.Statement{}, statements...)})
+	statements = append([]systems.Statement{}, statements...)
+	for i, statement := range statements {
+		if statement.Flink {
+			statements[i] = systems.Statement{Text: fmt.Sprintf("flink_sql(%q)", statement.Text), Python: true}
+		}
+	}
+	return s.ask(map[string]any{"statements": statements})
 }
 
 func (s *Session) ask(request map[string]any) (Usage, error) {
 	var answer struct {
 		Usage
-		Error string `json:"error"`
+		Counts map[string]float64 `json:"counts"`
+		Error  string             `json:"error"`
 	}
 	err := json.NewEncoder(s.requests).Encode(request)
 	if err == nil {
@@ -146,6 +163,7 @@ func (s *Session) ask(request map[string]any) (Usage, error) {
 	case answer.Error != "":
 		return Usage{}, errors.New(withoutFrames(answer.Error))
 	}
+	s.Counts = answer.Counts
 	return answer.Usage, nil
 }
 

@@ -23,7 +23,12 @@ type Options struct {
 	Master string
 	// Slots is how many tasks Spark runs at once on this machine; zero is one for each core.
 	Slots int
-	// Conf holds Spark settings, which override wabench's own.
+	// Flink is the host and port of a cluster's REST endpoint. If it is empty, a mini-cluster runs on
+	// this machine. Writers is the parallelism of a job.
+	Flink   string
+	Writers int
+	// Conf holds settings that override wabench's own. Their names start with "spark.", or with "flink.",
+	// which is then taken off.
 	Conf map[string]string
 	// Say is told about downloads.
 	Say func(string)

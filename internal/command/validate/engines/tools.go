@@ -20,7 +20,7 @@ const (
 // Check finds out whether the programs that an engine needs are there. Its error says what to install.
 func (e *Engine) Check(ctx context.Context) error {
 	_, _, err := findPython(ctx)
-	if e.IsSpark() {
+	if e.NeedsJava() {
 		err = errors.Join(err, checkJava(ctx))
 	}
 	return err
@@ -76,5 +76,5 @@ func checkJava(ctx context.Context) error {
 	default:
 		return nil
 	}
-	return fmt.Errorf("the Spark engines need Java, and %s %s: %s", java, problem, needJava)
+	return fmt.Errorf("Spark, Flink and RocksDB need Java, and %s %s: %s", java, problem, needJava)
 }

@@ -17,7 +17,7 @@ class Engine(Protocol):
     def run(self, text: str, *, python: bool) -> None:
         """Execute one statement."""
 
-    def take_usage(self) -> dict[str, float]:
+    def take_usage(self) -> dict[str, Any]:
         """Return what was spent since the last call, by the names of Usage in session.go."""
 
 

@@ -27,7 +27,7 @@ def stream(session: SparkSession, plan: dict[str, Any]) -> None:
         # A micro-batch comes in a session of its own, in which adaptive execution is off.
         runner = session if adaptive else batch.sparkSession
         runner.table("global_temp.changes").createOrReplaceTempView("changes")
-        runner.sql(plan["merge"])
+        runner.sql(plan["statement"])
         batches.append({"start_s": round(start, 2), "end_s": round(time.monotonic() - began, 2)})
 
     schema = session.read.parquet(plan["files"][0]["path"]).schema
@@ -45,4 +45,4 @@ def stream(session: SparkSession, plan: dict[str, Any]) -> None:
         (inbox / Path(file["path"]).name).hardlink_to(file["path"])
     query.processAllAvailable()
     query.stop()
-    inbox.with_name("micro-batches.json").write_text(json.dumps(batches))
+    inbox.with_name("stream.json").write_text(json.dumps(batches))
