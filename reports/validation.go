@@ -100,7 +100,7 @@ func validationTables(r *simulator.Result) []table {
 		errors,
 		besideReal(r, pairs, "Written", same("write amp", "write_amp"), same("rows", "rows_written"), same("data files", "data_files_written"),
 			same("by ingest", "bytes_ingest"), same("by compaction", "bytes_compaction"), same("by expiry", "bytes_expiry")),
-		besideReal(r, pairs, "Written, by kind", same("data", "bytes_data"), same("deletes", "bytes_deletes"),
+		besideReal(r, pairs, "Written, by kind", same("data", "bytes_data"), same("per row", "bytes_per_row"), same("deletes", "bytes_deletes"),
 			same("changelog", "bytes_changelog"), same("metadata", "bytes_metadata")),
 		besideReal(r, pairs, "Upkeep and space", same("mean files", "data_files_mean"), same("mean deletes", "delete_files_mean"),
 			same("mean L0", "l0_files_mean"), same("max L0", "l0_files_max"), same("space amp", "space_amp_mean"), same("stored", "stored_bytes")),

@@ -15,7 +15,7 @@ func (d *decoder) decode(n *node, stem string) *Scenario {
 		CompactEvery: new(defaultCompactEvery),
 		ExpireEvery:  new(defaultExpireEvery),
 		Retain:       new(defaultRetain),
-		Concurrent:   new(false),
+		Concurrent:   new(AutoConcurrent),
 	})
 	s.Environment = decodeEnvironment(root.table("environment", "environment"))
 	if name, err := folderName(stem); !root.has("name") {
@@ -43,8 +43,13 @@ func decodeMaintenance(owner section, m Maintenance) Maintenance {
 		CompactEvery: get(s, "compact_every", m.CompactEvery, schedule),
 		ExpireEvery:  get(s, "expire_every", m.ExpireEvery, schedule),
 		Retain:       get(s, "retain", m.Retain, pointer(retention)),
-		Concurrent:   get(s, "concurrent", m.Concurrent, pointer(boolean)),
+		Concurrent:   get(s, "concurrent", m.Concurrent, pointer(concurrency)),
 	}
+}
+
+func concurrency(text string) (Concurrency, error) {
+	word, err := oneOf(string(AutoConcurrent), string(Concurrent), string(BetweenCommits))(text)
+	return Concurrency(word), err
 }
 
 func decodeChecks(root section, systems []System) (checks []Check) {

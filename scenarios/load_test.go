@@ -88,7 +88,7 @@ func TestDefaults(t *testing.T) {
 		{Name: "scan", Kind: "scan", Count: 1, Locality: uniform},
 		{Name: "point", Kind: "point", Count: 5, Locality: uniform},
 	})
-	equal(t, s.Maintenance, Maintenance{new(time.Hour), new(time.Hour), new(Native), new(false)})
+	equal(t, s.Maintenance, Maintenance{new(time.Hour), new(time.Hour), new(Native), new(AutoConcurrent)})
 	equal(t, s.Environment, Environment{
 		"s3", 4, 2, 4, 30 * time.Millisecond, 60 * time.Millisecond, 100 * time.Millisecond,
 		90 << 20, 90 << 20, 112 << 20, 31 << 20, 1.4e6, 27 << 20, 1, false, 0.023, 0.005, 0.0004, 0, 0, 0.076,
@@ -144,7 +144,7 @@ func TestEveryKey(t *testing.T) {
 			{"by_amount", "filter", 5 * time.Minute, 2, []string{"id", "tenant"}, "Amount", 0.05, uniform, 0.1},
 			{Name: "range", Kind: "range", Count: 1, Selectivity: 0.01, Locality: Locality{Kind: "zipf", S: 1.2}},
 		},
-		Maintenance: Maintenance{new(15 * time.Minute), new(Never), new(Native), new(true)},
+		Maintenance: Maintenance{new(15 * time.Minute), new(Never), new(Native), new(Concurrent)},
 		Environment: Environment{
 			"s3-express", 1, 3, 5, time.Millisecond, 2 * time.Millisecond, 0,
 			1 << 20, 2 << 20, 3 << 20, 4 << 20, 1e6, 5 << 20, 0.5, true, 1, 2, 3, 4, 5, 0.5,

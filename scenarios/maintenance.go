@@ -30,7 +30,7 @@ func (s *Scenario) MaintenanceOf(system System) Maintenance {
 		CompactEvery: cmp.Or(agreed(inPhases, func(m Maintenance) *time.Duration { return m.CompactEvery }), m.CompactEvery),
 		ExpireEvery:  cmp.Or(agreed(inPhases, func(m Maintenance) *time.Duration { return m.ExpireEvery }), m.ExpireEvery),
 		Retain:       cmp.Or(agreed(inPhases, func(m Maintenance) *time.Duration { return m.Retain }), m.Retain),
-		Concurrent:   cmp.Or(agreed(inPhases, func(m Maintenance) *bool { return m.Concurrent }), m.Concurrent),
+		Concurrent:   cmp.Or(agreed(inPhases, func(m Maintenance) *Concurrency { return m.Concurrent }), m.Concurrent),
 	}
 }
 

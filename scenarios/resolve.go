@@ -193,7 +193,7 @@ func (m Maintenance) node() *node {
 		add("expire_every", optional(m.ExpireEvery)).
 		add("retain", optional(m.Retain))
 	if m.Concurrent != nil {
-		n.add("concurrent", literalNode(strconv.FormatBool(*m.Concurrent)))
+		n.add("concurrent", wordIf(*m.Concurrent == AutoConcurrent, string(AutoConcurrent), literalNode(string(*m.Concurrent))))
 	}
 	return when(len(n.children) > 0, n)
 }

@@ -186,8 +186,18 @@ const (
 type Maintenance struct {
 	CompactEvery, ExpireEvery *time.Duration
 	Retain                    *time.Duration
-	Concurrent                *bool
+	Concurrent                *Concurrency
 }
+
+// Concurrency says whether scheduled maintenance runs beside commits.
+type Concurrency string
+
+// The choices. AutoConcurrent is beside a streaming writer, and between the commits of any other.
+const (
+	AutoConcurrent Concurrency = "auto"
+	Concurrent     Concurrency = "true"
+	BetweenCommits Concurrency = "false"
+)
 
 // Environment is the storage and the workers that turn counted work into time and money.
 // Figures that the file does not set come from the profile.

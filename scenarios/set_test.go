@@ -84,7 +84,7 @@ func TestSelect(t *testing.T) {
 	all := load(t, everyKey, "systems.*.maintenance.concurrent=false")
 	s := pick(t, all, "Hudi-Cow", " DV.v3")
 	equal(t, labels(s), "Hudi-Cow dv.v3")
-	equal(t, s.Systems[0], System{Use: "hudi-cow", Label: "Hudi-Cow", Options: map[string]string{}, Maintenance: Maintenance{Concurrent: new(false)}})
+	equal(t, s.Systems[0], System{Use: "hudi-cow", Label: "Hudi-Cow", Options: map[string]string{}, Maintenance: Maintenance{Concurrent: new(BetweenCommits)}})
 	equal(t, s.Dropped(), []string{"Paimon"})
 	equal(t, s.Checks, all.Checks)
 	equal(t, message(t, s.Errorf([]string{"systems", "0", "use"}, "bad")), "--systems: systems.Hudi-Cow.use: bad")

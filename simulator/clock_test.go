@@ -66,8 +66,14 @@ maintenance = { compact_every = "55 s" }
 ` + instant
 
 func TestMaintenanceBetweenCommitsDelaysTheWriter(t *testing.T) {
-	for _, run := range simulate(t, jobBeforeCommit+useAllWith("rewrite-all", "true"), "environment.commit_latency=10s").Runs {
+	for _, run := range simulate(t, jobBeforeCommit+useAllWith("rewrite-all", "true"), "environment.commit_latency=10s", "maintenance.concurrent=false").Runs {
 		wantMetrics(t, run, figures{"lag_s": 5, "commit_max_s": 10, "freshness_s": 75, "conflicts": 0, "bytes_aborted": 0})
+	}
+}
+
+func TestByDefaultMaintenancePausesAllButAStream(t *testing.T) {
+	for _, run := range simulate(t, jobBeforeCommit+useAllWith("rewrite-all", "true"), "environment.commit_latency=10s").Runs {
+		wantMetrics(t, run, figures{"lag_s": map[bool]float64{true: 0, false: 5}[run.System == "iceberg-eq"], "conflicts": 0})
 	}
 }
 

@@ -86,7 +86,11 @@ func runOn(ctx context.Context, lab *Lab, backends ...store.Backend) (o outcome,
 
 // planOf lists the splits of a query on a table's current snapshot.
 func planOf(t *sim.Table, q rows.Query) []formats.Split {
-	return t.Parts.Encoding.Plan(t.Checker.Files.Schema, t.Parts.Strategy, t.Current(), q, plane.Recorded)
+	strategy := t.Parts.Strategy
+	if t.Parts.ServesKey(q) {
+		strategy = t.Parts.KeyStore
+	}
+	return t.Parts.Encoding.Plan(t.Checker.Files.Schema, strategy, t.Current(), q, plane.Recorded)
 }
 
 func simulate(t failer, text string, sets ...string) outcome {

@@ -58,8 +58,14 @@ func TestOptionValues(t *testing.T) {
 		{"paimon", "file.compression", "snappy", []string{"table.codec=gzip", own + "file.compression=SNAPPY"}},
 		{"paimon", "num-sorted-run.stop-trigger", "13", []string{own + "num-sorted-run.compaction-trigger=10"}},
 		{"paimon", "num-sorted-run.stop-trigger", "5", []string{own + "num-sorted-run.stop-trigger=2"}},
-		{"paimon", "bucket", "4", nil},
-		{"paimon", "bucket", "7", []string{"environment.writers=7", own + "bucket=auto"}},
+		{"paimon", "bucket", "1", nil},
+		{"paimon", "bucket", "1", []string{"environment.writers=7", own + "bucket=auto"}},
+		// Inserts count, and in a table with partitions by time only those of one partition.
+		{"paimon", "bucket", "10", []string{"table.row_size=1020", "phases.0.batch=500k", "phases.0.commits=20", "phases.0.mix={ insert = 1 }"}},
+		{"paimon", "bucket", "3", []string{
+			"table.row_size=1020", "phases.0.batch=500k", "phases.0.commits=20", "phases.0.mix={ insert = 1 }", "table.partitions=1", "table.partition_every=5min",
+		}},
+		{"lsm-leveled", "compaction_pri", "kRoundRobin", []string{own + "compaction_pri=kroundrobin"}},
 		// 9.5 GB in all, and half of that in each of two partitions.
 		{"paimon", "bucket", "10", []string{"table.rows=10M", "table.row_size=1020"}},
 		{"paimon", "bucket", "5", []string{"table.rows=10M", "table.row_size=1020", "table.partitions=2"}},

@@ -109,7 +109,7 @@ func (l *Lab) addSystem(known []systems.System, index string, given scenarios.Sy
 		ignored = append(ignored, s.Errorf(at("options", p.Option), "%s", p.Message))
 	}
 	own := given.Maintenance
-	if !parts.CompactsOnSchedule() && own.CompactEvery != nil {
+	if !parts.CompactsOnSchedule() && own.CompactEvery != nil && (!parts.Pauses() || *own.CompactEvery != scenarios.Never) {
 		ignored = append(ignored, s.Errorf(at("maintenance"), "%s has no scheduled compaction, so its compact_every has no effect", system.Name))
 	}
 	if !parts.CompactsOnSchedule() && parts.ExpiresItself && own.Concurrent != nil {

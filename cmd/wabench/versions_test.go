@@ -81,8 +81,11 @@ func TestScenariosOfEarlierVersionsMeanTheSame(t *testing.T) {
 			t.Fatal(err)
 		}
 		check := []string{"check", "--strict", path}
-		if !bytes.Contains(text, []byte("retain")) {
-			check = append(check, "--set", "maintenance.retain=1h") // the default of version 1: see CHANGELOG.md
+		// These were the defaults of version 1: see CHANGELOG.md.
+		for key, value := range map[string]string{"retain": "1h", "concurrent": "false"} {
+			if !bytes.Contains(text, []byte(key)) {
+				check = append(check, "--set", "maintenance."+key+"="+value)
+			}
 		}
 		s, err := scenarios.Parse(path, outputOf(t, exitDone, check...))
 		if err != nil {

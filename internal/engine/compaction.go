@@ -22,12 +22,19 @@ type Compaction struct {
 	PerShard bool
 	Wait     Wait
 	Publish  Publish
+	// Rebase, unless nil, fits the edit of a job to the snapshot that it is published on.
+	Rebase func(formats.Snapshot, formats.Edit) formats.Edit
+	// Pauses says that no job starts while maintenance.compact_every is never, as when a service is down.
+	Pauses bool
 
 	// RevealsRows says that a commit's rows show only once the jobs that it starts are published.
 	RevealsRows bool
 	// CompletesChangelog says that its jobs bring the changelog up to date.
 	CompletesChangelog bool
 }
+
+// SharesCores reports whether each writer has a thread for the jobs of its own shards, on its own core.
+func (c Compaction) SharesCores() bool { return c.PerShard && c.Pool == Writers }
 
 // Trigger says when a compactor is asked for jobs.
 type Trigger uint8
@@ -68,7 +75,7 @@ const (
 	AtEnd Publish = iota
 	// WithCommit is in the writer's first commit after the job has ended.
 	WithCommit
-	// AtStart is at once. The job's time counts only if the writer waits for it.
+	// AtStart is at once, for a job that the writer waits for.
 	AtStart
 )
 
@@ -79,7 +86,7 @@ func Scheduled(c formats.Compactor) Compaction {
 
 // InWriter compacts each bucket on a thread beside its writer.
 func InWriter(c formats.Compactor) Compaction {
-	return Compaction{Compactor: c, Trigger: OnCommit, EveryCommits: 1, PerShard: true, Publish: WithCommit}
+	return Compaction{Compactor: c, Trigger: OnCommit, EveryCommits: 1, Pool: Writers, PerShard: true, Publish: WithCommit}
 }
 
 // Background compacts whenever a thread is free.
@@ -95,10 +102,10 @@ func AfterCommits(c formats.Compactor, commits int, wait Wait) Compaction {
 // Beside has a job of its own compact the shards that some commits wrote to, while the writer goes on.
 // With no commits it never runs, and only says what is owed.
 func Beside(c formats.Compactor, commits int) Compaction {
-	return Compaction{Compactor: c, Trigger: OnCommit, EveryCommits: commits}
+	return Compaction{Compactor: c, Trigger: OnCommit, EveryCommits: commits, Pauses: true}
 }
 
-// Periodic is [AfterCommits] for the first commit in each period, without a wait.
+// Periodic is [Beside] for the first commit in each period, and never pauses.
 func Periodic(c formats.Compactor, period time.Duration) Compaction {
-	return Compaction{Compactor: c, Trigger: OnCommit, Period: period, Pool: Writers, Publish: AtStart}
+	return Compaction{Compactor: c, Trigger: OnCommit, Period: period}
 }

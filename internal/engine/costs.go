@@ -13,7 +13,7 @@ import (
 // Connector names the code that reads and writes one format, on the engine that it was measured on.
 type Connector string
 
-// The connectors. The first six are Spark's. HudiListing has no metadata table.
+// The connectors. The first six are Spark's, and the next two Flink's. HudiListing has no metadata table.
 const (
 	Iceberg      Connector = "iceberg"
 	Delta        Connector = "delta"
@@ -21,6 +21,8 @@ const (
 	Hudi         Connector = "hudi"
 	HudiListing  Connector = "hudi-listing"
 	Paimon       Connector = "paimon"
+	FlinkIceberg Connector = "flink-iceberg"
+	FlinkPaimon  Connector = "flink-paimon"
 	deltaRS      Connector = "delta-rs"
 	duckLake     Connector = "ducklake"
 )
@@ -30,6 +32,7 @@ type Statement string
 
 // The kinds.
 const (
+	// Merge is any commit of changes, a checkpoint too.
 	Merge   Statement = "merge"
 	Rewrite Statement = "rewrite"
 	// EmptyRewrite is one that finds nothing to do.

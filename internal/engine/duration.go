@@ -15,6 +15,11 @@ func (e *Engine) Duration(task *ledger.Task, workers int) time.Duration {
 	for stage := range ledger.Stages {
 		seconds += e.schedule(task.Pieces(stage), workersIn(stage, workers), func(int, *ledger.Work) {})
 	}
+	return Seconds(seconds)
+}
+
+// Seconds turns a number of them into a duration.
+func Seconds(seconds float64) time.Duration {
 	return time.Duration(min(seconds, longestSeconds) * float64(time.Second))
 }
 
@@ -37,7 +42,7 @@ func (e *Engine) busySeconds(w *ledger.Work) float64 {
 	// The conversions keep the compiler from fusing a multiply and an add, which would make
 	// the result depend on the processor.
 	return float64(float64(w.Gets-w.AsyncGets+w.Lists)*env.GetLatency.Seconds()) +
-		float64(float64(w.Puts-w.AsyncPuts)*env.PutLatency.Seconds()) +
+		float64(float64(w.Puts-w.AsyncPuts+w.Deletes)*env.PutLatency.Seconds()) +
 		float64(w.ReadBytes)/env.ReadBytesPerSecond +
 		float64(w.WriteBytes)/env.WriteBytesPerSecond +
 		e.costs.CPUSeconds(w)

@@ -15,7 +15,7 @@ var slowMachine = scenarios.Environment{
 	ShuffleBytesPerSecond: 25, GetsPer1000: 1000, PutsPer1000: 5000, WorkerHour: 3600, StorageGBMonth: 3,
 }
 
-var plain = Flink(slowMachine, Iceberg)
+var plain = Flink(slowMachine, Iceberg).Batch()
 
 // taskOf has a piece for each number of seconds.
 func taskOf(stages map[ledger.Stage][]int64) *ledger.Task {
@@ -30,7 +30,7 @@ func taskOf(stages map[ledger.Stage][]int64) *ledger.Task {
 
 func TestEachKindOfWorkTakesItsTime(t *testing.T) {
 	for seconds, work := range map[time.Duration]ledger.Work{
-		3: {Gets: 3}, 4: {Lists: 4}, 6: {Puts: 3}, 20: {ReadBytes: 200}, 10: {WriteBytes: 200},
+		3: {Gets: 3}, 4: {Lists: 4}, 6: {Puts: 3}, 14: {Deletes: 7}, 20: {ReadBytes: 200}, 10: {WriteBytes: 200},
 		5: {DecodeBytes: 200, DecodeValues: 25}, 8: {EncodeBytes: 400, EncodeValues: 50}, 2: {MergeRows: 200}, 0: {Opens: 9},
 		16: {ShuffleBytes: 400, ShuffleValues: 50}, 9: {Overhead: 9 * time.Second}, 11: {Gets: 15, AsyncGets: 6, Puts: 5, AsyncPuts: 4},
 	} {

@@ -19,6 +19,8 @@ type Engine struct {
 	Reader plane.Reader
 	// Streams says that its writer is a job that is always running, and not a statement for each commit.
 	Streams bool
+	// RestoresBuckets says that it opens a writer for each bucket that gets changes, from the table's metadata.
+	RestoresBuckets bool
 
 	env   scenarios.Environment
 	costs Costs
@@ -28,6 +30,10 @@ type Engine struct {
 	deleteThreads int
 	// cachesDeletes says that its executors keep delete files from one statement to the next.
 	cachesDeletes bool
+	// encodesOnArrival says that a streaming writer leaves only the closing of its files to the checkpoint.
+	encodesOnArrival bool
+	// batch is nil in an engine that runs its own queries.
+	batch *Engine
 	// spark is nil in an engine that does not shuffle.
 	spark *SparkPlan
 }

@@ -48,13 +48,18 @@ func TestAStatementCostsWhatWasMeasuredTimesTheOverhead(t *testing.T) {
 	}
 }
 
-func TestAStreamingCommitIsNoStatement(t *testing.T) {
-	e := Flink(defaultEnvironment(t), Iceberg)
-	var commit, query ledger.Task
-	e.Execute(Merge, &commit, 2)
-	e.Execute(Query, &query, 2)
-	if commit.Total().Overhead != 0 || query.Total().Overhead == 0 {
-		t.Errorf("a commit costs %v, and a query %v", commit.Total().Overhead, query.Total().Overhead)
+func TestACheckpointCostsLessThanAMergeAndSparkRunsTheQueries(t *testing.T) {
+	overhead := func(e *Engine, statement Statement) time.Duration {
+		var task ledger.Task
+		e.Execute(statement, &task, 2)
+		return task.Total().Overhead
+	}
+	flink, spark := Flink(defaultEnvironment(t), Iceberg), onJVM("Spark", defaultEnvironment(t), Iceberg)
+	if checkpoint, merge := overhead(flink, Merge), overhead(spark, Merge); checkpoint == 0 || checkpoint > merge/2 {
+		t.Errorf("a checkpoint costs %v, and a MERGE %v", checkpoint, merge)
+	}
+	if got, want := overhead(flink.Batch(), Query), overhead(spark, Query); got != want || want == 0 {
+		t.Errorf("a query costs %v, and on Spark %v", got, want)
 	}
 }
 

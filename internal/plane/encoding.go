@@ -54,7 +54,7 @@ type Encoding struct {
 	Changelog *FileFormat
 	// Log is nil where logs are written as changelogs are.
 	Log *LogFormat
-	// Positions has the fields path and position, and Equality the key. PositionsWithSnapshotID is
+	// Positions has the fields path and position, and Equality the primary key. PositionsWithSnapshotID is
 	// for a file that carries older positions. Its third field says which commit deleted each.
 	Positions, PositionsWithSnapshotID, Equality *FileFormat
 	Vectors                                      *VectorFormat

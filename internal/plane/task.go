@@ -179,7 +179,7 @@ func (t *Task) values(f *formats.File) int64 {
 	case formats.PositionDeletes:
 		return 2 * f.Rows
 	case formats.EqualityDeletes:
-		return f.Rows
+		return f.Rows * int64(len(t.files.Encoding.Equality.Fields))
 	case formats.Vector, formats.Index:
 		return 0
 	}

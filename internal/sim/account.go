@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/sim/scheduler"
 	"github.com/wabench/wabench/internal/stats/series"
 	"github.com/wabench/wabench/internal/storage/ledger"
@@ -27,9 +26,12 @@ type flows struct {
 	dataRows, dataFiles                  int64
 	bytesBy                              [causes]int64
 	workBy                               [causes]ledger.Work
-	bytesOf                              [ledger.Kinds]int64
-	work                                 ledger.Work
-	stall                                time.Duration
+	cpuSecondsBy                         [causes]float64
+	// These are in dollars.
+	requestCost, computeCost float64
+	bytesOf                  [ledger.Kinds]int64
+	work                     ledger.Work
+	stall                    time.Duration
 }
 
 // account holds what a table has spent since its first load.
@@ -43,10 +45,15 @@ type account struct {
 }
 
 // charge books a task that has ended.
-func (a *account) charge(phase int, why cause, task *ledger.Task) {
+func (a *account) charge(b scheduler.Booking, why cause, task *ledger.Task) {
 	work := task.Total()
 	a.untraced.Add(work)
-	for _, f := range []*flows{&a.total, &a.phases[phase]} {
+	cpuSeconds := b.Engine.CPUSeconds(work)
+	requests, compute := b.Engine.Bill(work)
+	for _, f := range []*flows{&a.total, &a.phases[b.Phase]} {
+		f.cpuSecondsBy[why] += cpuSeconds
+		f.requestCost += requests
+		f.computeCost += compute
 		f.work.Add(work)
 		f.dataRows += task.DataRows
 		f.dataFiles += task.DataFiles
@@ -59,10 +66,10 @@ func (a *account) charge(phase int, why cause, task *ledger.Task) {
 }
 
 // chargeLost books a task whose edit lost a conflict. What it read still counts for its cause.
-func (a *account) chargeLost(phase int, why cause, task *ledger.Task) {
-	a.charge(phase, why, task)
+func (a *account) chargeLost(b scheduler.Booking, why cause, task *ledger.Task) {
+	a.charge(b, why, task)
 	lost := task.Total().WriteBytes
-	for _, f := range []*flows{&a.total, &a.phases[phase]} {
+	for _, f := range []*flows{&a.total, &a.phases[b.Phase]} {
 		f.bytesBy[why] -= lost
 		f.bytesBy[aborted] += lost
 		f.conflicts++
@@ -92,7 +99,7 @@ func (a *account) committed(c scheduler.Commit) {
 }
 
 // figures gives the metrics of flows. One that would divide by zero is NaN.
-func (f *flows) figures(rowBytes float64, e *engine.Engine) figures {
+func (f *flows) figures(rowBytes float64) figures {
 	submitted := float64(f.changes) * rowBytes
 	written := float64(f.work.WriteBytes)
 	return figures{
@@ -119,8 +126,8 @@ func (f *flows) figures(rowBytes float64, e *engine.Engine) figures {
 		"write_amp_compaction":  series.Ratio(float64(f.bytesBy[compaction]), submitted),
 		"write_amp_rows":        series.Ratio(float64(f.dataRows), float64(f.changes)),
 		"write_amp_effective":   series.Ratio(written, float64(f.altered)*rowBytes),
-		"cpu_ingest_s":          e.CPUSeconds(f.workBy[ingest]),
-		"cpu_compaction_s":      e.CPUSeconds(f.workBy[compaction]),
+		"cpu_ingest_s":          f.cpuSecondsBy[ingest],
+		"cpu_compaction_s":      f.cpuSecondsBy[compaction],
 		"puts":                  float64(f.work.Puts),
 		"gets":                  float64(f.work.Gets + f.work.Lists),
 		"stall_s":               f.stall.Seconds(),

@@ -55,7 +55,7 @@ func (r *reader) published(c layout.Commit) {
 }
 
 func (r *reader) fold(task *ledger.Task) {
-	e := r.t.Parts.Engine
+	e := r.t.Parts.Engine.Batch()
 	e.Fold(task, e.Workers(engine.Readers))
 }
 

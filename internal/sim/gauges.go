@@ -99,6 +99,7 @@ func (g *gauges) sample() {
 	add("stored_live_bytes", liveBytes)
 	add("stored_retained_bytes", storedBytes-liveBytes-metadataBytes)
 	add("stored_metadata_bytes", metadataBytes)
+	add("stored_files", float64(t.Store.StoredFiles()))
 	add("merge_width", float64(all.MergeWidth))
 	add("data_files", float64(g.measured.DataFiles))
 	add("delete_files", float64(g.measured.DeleteFiles))
@@ -107,6 +108,9 @@ func (g *gauges) sample() {
 	add("freshness_s", g.freshness.Seconds())
 	add("bytes_ingest", float64(t.account.total.bytesBy[ingest]))
 	add("bytes_compaction", float64(t.account.total.bytesBy[compaction]))
+	if tiered, ok := t.Layout.(layout.Tiered); ok {
+		add("tiering_lag_s", (now - min(tiered.UntieredSince(), now)).Seconds())
+	}
 	if t.Parts.HasLevels {
 		add("l0_files", float64(all.L0Files))
 		add("sorted_runs", float64(all.SortedRuns))

@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"time"
+
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/sim/feed"
 	"github.com/wabench/wabench/internal/sim/runtrace"
@@ -28,6 +30,10 @@ func (o observer) Settled(c scheduler.Commit) error {
 		}
 	}
 	return o.t.trace(runtrace.Step{Kind: runtrace.Commit, Changes: c.Batch.Rows, After: c.Batch.After})
+}
+
+func (o observer) Prolonged(by time.Duration) {
+	o.t.gauges.commitSeconds[len(o.t.gauges.commitSeconds)-1] += by.Seconds()
 }
 
 func (o observer) CaughtUp() {

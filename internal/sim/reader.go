@@ -130,9 +130,12 @@ func (r *reader) runOne(read *read, queries feed.Queries) (cost readCost, err er
 			task.Cache = t.Parts.Engine.Cache(t.session.snapshot, 0)
 		}
 		var returned float64
-		if follows {
+		switch {
+		case follows:
 			err = r.follow(&task, read, q)
-		} else {
+		case t.Parts.ServesKey(q):
+			returned, err = t.files.query(new(ledger.Task), queries, i)
+		default:
 			t.Layout.ChargePlanning(&task, layout.PartitionsOf(t.spec.Schema, q))
 			returned, err = t.files.query(&task, queries, i)
 		}
@@ -142,7 +145,7 @@ func (r *reader) runOne(read *read, queries feed.Queries) (cost readCost, err er
 		if isIncremental {
 			returned = changed
 		}
-		one := r.execute(read, &task)
+		one := r.execute(read, q, &task)
 		one.cleanBytes = returned * t.spec.Sizes.Of(q.Columns)
 		if read.Kind == "scan" {
 			if err := t.trace(runtrace.Step{Kind: runtrace.Scan, Work: one.work, Read: read.Name, Columns: q.Columns}); err != nil {
@@ -168,20 +171,26 @@ func (r *reader) standsFor(first readCost, read *read, q rows.Query) (readCost, 
 }
 
 // execute has the engine run a query of a read, and notes the worst.
-func (r *reader) execute(read *read, task *ledger.Task) readCost {
-	e := r.t.Parts.Engine
-	e.Execute(engine.Query, task, e.Workers(engine.Readers))
+func (r *reader) execute(read *read, q rows.Query, task *ledger.Task) readCost {
+	e := r.t.Parts.Engine.Batch()
+	if r.t.Parts.ServesKey(q) {
+		engine.LookUpKey(task)
+	} else {
+		e.Execute(engine.Query, task, e.Workers(engine.Readers))
+	}
 	took, work := millis(e.Duration(task, e.Workers(engine.Readers))), task.Total()
 	read.worstMillis = max(read.worstMillis, took)
 	return readCost{queries: 1, work: work, estimatedMillis: took, cpuMillis: 1000 * e.CPUSeconds(work), fixedMillis: 1000 * e.CPUSeconds(work.Fixed())}
 }
 
 // estimateWith plans and prices a query, without running it.
-func (r *reader) estimateWith(cache ledger.Cache, read *read, q rows.Query) (readCost, error) {
+func (r *reader) estimateWith(cache ledger.Cache, read *read, q rows.Query) (_ readCost, err error) {
 	task := ledger.Task{Cache: cache}
-	r.t.Layout.ChargePlanning(&task, layout.PartitionsOf(r.t.spec.Schema, q))
-	err := r.estimate(&task, q)
-	return r.execute(read, &task), err
+	if !r.t.Parts.ServesKey(q) {
+		r.t.Layout.ChargePlanning(&task, layout.PartitionsOf(r.t.spec.Schema, q))
+		err = r.estimate(&task, q)
+	}
+	return r.execute(read, q, &task), err
 }
 
 // estimate charges a task for the files that a query would read, without running it.

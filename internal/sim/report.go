@@ -51,7 +51,7 @@ func (t *Table) Report() Report {
 	a, rowBytes := &t.account, t.spec.Sizes.RowBytes
 	r := Report{Series: t.gauges.series.ByName(), BytesByLevel: a.bytesByLevel, Warnings: t.reader.warnings(), Load: a.load, Work: a.total.work}
 	r.Elapsed = max(t.spec.Timeline.End, t.gauges.lastStart)
-	f := a.total.figures(rowBytes, t.Parts.Engine)
+	f := a.total.figures(rowBytes)
 	f["row_bytes"] = rowBytes
 	f["load_rows"], f["bytes_load"] = float64(t.spec.Table.Rows), float64(a.load.WriteBytes)
 	if t.Checker != nil {
@@ -66,7 +66,7 @@ func (t *Table) Report() Report {
 		f["read_amp"] = f[t.reader.reads[i].Name+"_read_amp"]
 	}
 	for _, phase := range a.phases {
-		r.Phases = append(r.Phases, phase.figures(rowBytes, t.Parts.Engine).defined())
+		r.Phases = append(r.Phases, phase.figures(rowBytes).defined())
 	}
 	r.Metrics = f.defined()
 	return r
@@ -108,9 +108,8 @@ const month = 30 * 24 * time.Hour
 
 // reportCost repeats the run's work for a month, at the pace at which it was really done.
 func (t *Table) reportCost(f figures, elapsed time.Duration) {
-	e, end := t.Parts.Engine, elapsed.Seconds()
-	requests, compute := e.Bill(t.account.total.work)
-	requests, compute = requests/end, compute/end
+	e, end := t.Parts.Engine.Batch(), elapsed.Seconds()
+	requests, compute := t.account.total.requestCost/end, t.account.total.computeCost/end
 	for _, read := range t.reader.reads {
 		readRequests, readCompute := e.Bill(read.total.work)
 		requests += readRequests / read.total.queries * read.PerSecond

@@ -38,6 +38,10 @@ func (s System) Calendar(spec *feed.Spec) scheduler.Calendar {
 		if *m.Retain == scenarios.Never {
 			m.Retain = new(queue.Never)
 		}
+		if *m.Concurrent == scenarios.AutoConcurrent {
+			// A streaming job cannot be paused.
+			m.Concurrent = new(map[bool]scenarios.Concurrency{true: scenarios.Concurrent, false: scenarios.BetweenCommits}[s.Parts.Engine.Streams])
+		}
 		c.ByPhase = append(c.ByPhase, m)
 	}
 	return c

@@ -38,12 +38,13 @@ type Table struct {
 	reader    reader
 	// session is the last statement of the writer or of its maintenance.
 	session planned
+	writers bucketWriters
 	wall    time.Duration
 }
 
 // newTable returns one without files, and what they are to be started with.
 func newTable(spec *feed.Spec, system System, s *store.Store) (*Table, plane.Config) {
-	t := &Table{System: system, Store: s, spec: spec, account: account{phases: make([]flows, len(spec.Scenario.Phases))}}
+	t := &Table{System: system, Store: s, spec: spec, writers: bucketWriters{}, account: account{phases: make([]flows, len(spec.Scenario.Phases))}}
 	return t, plane.Config{
 		Schema: spec.Schema, Encoding: system.Parts.Encoding, Writer: system.Parts.Engine.Writer, Reader: system.Parts.Engine.Reader,
 		Store: s, Location: system.Location, Seed: spec.Scenario.Seed,
@@ -114,7 +115,7 @@ func (t *Table) Plan(task *ledger.Task) {
 }
 
 // Book implements [scheduler.Table].
-func (t *Table) Book(task *ledger.Task, phase int) { t.account.charge(phase, compaction, task) }
+func (t *Table) Book(task *ledger.Task, b scheduler.Booking) { t.account.charge(b, compaction, task) }
 
 // Ingest implements [scheduler.Table].
 func (t *Table) Ingest(task *ledger.Task, b feed.Batch) (formats.Edit, error) {
@@ -125,6 +126,10 @@ func (t *Table) Ingest(task *ledger.Task, b feed.Batch) (formats.Edit, error) {
 	edit, err := t.Parts.Strategy.Ingest(t.files.Plane(t.ctx, task, false), t.Current(), b.Changes)
 	if err == nil && (!e.Streams || task.Total().Opens > 0) {
 		t.Layout.ChargePlanning(task, layout.Partitions{}) // a MERGE has to plan, and so has any writer that reads
+	}
+	if e.Streams {
+		t.restore(task, edit)
+		e.Receive(task, b.Changes, len(t.spec.Schema.Fields))
 	}
 	e.Execute(engine.Merge, task, e.Workers(engine.Writers))
 	return edit, err
@@ -144,17 +149,20 @@ func (t *Table) Compact(task *ledger.Task, compactor formats.Compactor, base *la
 }
 
 // Commit implements [scheduler.Table]. The files of an edit that loses are removed.
-func (t *Table) Commit(task *ledger.Task, c layout.Commit, phase int) (won bool, _ error) {
+func (t *Table) Commit(task *ledger.Task, c layout.Commit, b scheduler.Booking) (won bool, _ error) {
 	why := ingest
 	if c.IsCompaction() {
 		why = compaction
+		if b.Engine.RestoresBuckets {
+			t.writers.keepOpen(c.Edit, t.account.total.commits)
+		}
 		if err := t.reader.probe(); err != nil {
 			return false, err
 		}
 	}
 	switch err := t.Layout.Commit(task, c); {
 	case err == nil:
-		t.account.charge(phase, why, task)
+		t.account.charge(b, why, task)
 		if t.Parts.HasLevels {
 			t.account.chargeLevels(c.Edit)
 		}
@@ -166,17 +174,17 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit, phase int) (won bool,
 	case c.Base == t.Current():
 		return false, errors.New("an edit removes or depends on a file that is not in its snapshot")
 	default:
-		t.account.chargeLost(phase, why, task)
+		t.account.chargeLost(b, why, task)
 		return false, t.Store.Undo(task)
 	}
 }
 
 // Expire implements [scheduler.Table].
-func (t *Table) Expire(task *ledger.Task, now, retain time.Duration, pinned int64, phase int) error {
+func (t *Table) Expire(task *ledger.Task, now, retain time.Duration, pinned int64, b scheduler.Booking) error {
 	if err := t.Layout.Expire(task, now, retain, pinned); err != nil {
 		return err
 	}
-	t.account.charge(phase, expiry, task)
+	t.account.charge(b, expiry, task)
 	if task.Written[ledger.Metadata] > 0 {
 		t.session.snapshot = min(t.session.snapshot, t.Current().Number-1) // the same rows, but a new version
 	}

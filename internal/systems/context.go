@@ -21,6 +21,9 @@ type Context struct {
 	Environment scenarios.Environment
 	// TraceKeyBytes is what one of a trace's keys takes once sorted and compressed, or zero without a trace.
 	TraceKeyBytes int64
+	// NewRows is about how many more rows the table ends with, and Duration when that is.
+	NewRows  float64
+	Duration time.Duration
 	// Simulate says that the table is only counts, and Follows that a read takes its changes.
 	Simulate, Follows bool
 	// Retain is the retention that the scenario's maintenance gives this system, and CommitEvery the
@@ -33,10 +36,32 @@ type Context struct {
 func NewContext(s *scenarios.Scenario, entry scenarios.System, commits *timeline.Timeline) Context {
 	return Context{
 		Table:       s.Table,
+		NewRows:     newRows(s.Phases, commits),
+		Duration:    commits.End,
 		Environment: s.Environment,
 		Match:       map[string]formats.Match{"key": formats.MatchKey, "range": formats.MatchRange}[entry.Match],
 		Follows:     slices.ContainsFunc(s.Reads, func(r scenarios.Read) bool { return r.Kind == "incremental" }),
 		Retain:      *s.MaintenanceOf(entry).Retain,
 		CommitEvery: commits.End / time.Duration(max(commits.CommitsAt(entry.CommitEvery), 1)),
 	}
+}
+
+func newRows(phases []scenarios.Phase, commits *timeline.Timeline) (rows float64) {
+	for _, c := range commits.Commits {
+		for _, part := range c.Parts {
+			if mix := phases[part.Phase].Mix; mix.Insert != mix.Delete {
+				rows += float64(part.Changes) * (mix.Insert - mix.Delete) / (mix.Insert + mix.Update + mix.Delete + mix.Noop)
+			}
+		}
+	}
+	return max(rows, 0)
+}
+
+// partitionBytes is the size that a usual partition has reached by the end.
+func (c Context) partitionBytes() float64 {
+	partitions := float64(max(c.Table.Partitions, 1))
+	if every := c.Table.PartitionEvery; every > 0 {
+		return c.RowBytes * max(float64(c.Table.Rows)/partitions, c.NewRows*float64(every)/float64(max(c.Duration, every)))
+	}
+	return c.RowBytes * (float64(c.Table.Rows) + c.NewRows) / partitions
 }

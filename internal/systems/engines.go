@@ -15,6 +15,7 @@ func onFlink(connector engine.Connector) component {
 
 var (
 	onRocksDB = runsOn(func(s *settings, _ *Parts) *engine.Engine { return engine.RocksDB(s.Environment) })
+	onFluss   = runsOn(func(s *settings, _ *Parts) *engine.Engine { return engine.Fluss(s.Environment) })
 	onDuckDB  = runsOn(func(s *settings, _ *Parts) *engine.Engine {
 		return engine.DuckDB(s.Environment, int64(get[int](s, "parquet_row_group_size")))
 	})

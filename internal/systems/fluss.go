@@ -40,7 +40,7 @@ var flussFormat = component{
 			},
 		}
 		p.NewLayout = func(c layout.Config) layout.Layout { return fluss.New(c, options) }
-		p.Open, p.Encoding = fluss.Open, fluss.Encoding(paimon.Encoding(s.Schema, parquetfile.Options{Codec: compression}, false))
+		p.Open, p.Encoding = fluss.Open, fluss.Encoding(paimon.Encoding(s.Schema, parquetfile.Options{Codec: compression, ZstdLevel: 1}, false))
 		p.HasLevels, p.ExpiresConcurrently, s.usualCompaction = true, true, besideTiering
 		flussRetention.apply(s, p)
 	},
@@ -69,21 +69,22 @@ var flussTiers = component{
 	},
 	build: func(s *settings, p *Parts) {
 		n, before := get[int](s, "bucket.num"), get[string](s, "table.changelog.image") == "full"
-		// Paimon's defaults, and RocksDB's.
+		// Paimon's defaults, and those that Fluss gives its RocksDB 6.20.
 		lake := lsm.Universal{
 			Trigger: 5, StopTrigger: math.MaxInt32, Levels: 6, SizeRatio: 1, MaxSizeAmpPercent: 200, SmallFileRatio: 0.7,
 			TargetFileBytes: get[int64](s, "paimon.target-file-size"),
 		}
 		store := lsm.Leveled{
-			L0Trigger: 4, L0Stop: math.MaxInt32, Levels: 7, Multiplier: 10,
+			L0Trigger: 4, L0Stop: 36, Levels: 7, Multiplier: 10, LeastOverlap: true,
 			TargetFileBytes: get[int64](s, flussStore+"compaction.level.target-file-size-base"),
 			BaseLevelBytes:  get[int64](s, flussStore+"compaction.level.max-size-level-base"),
 		}
-		p.Strategy = lsm.Tiered{
+		tiers := lsm.Tiered{
 			Lake:       lsm.Strategy{BucketCount: n, TargetFileBytes: lake.TargetFileBytes, SplitBytes: paimonSplitBytes, LoadLevel: lake.LoadLevel},
 			Store:      lsm.Strategy{BucketCount: n, TargetFileBytes: store.TargetFileBytes, LoadLevel: store.LoadLevel},
 			LogsBefore: before, Combines: s.Schema.Merge != nil,
 		}
+		p.Strategy, p.KeyStore, p.LogsBefore = tiers, tiers.KeyStore(), before
 		memtableRows := get[int64](s, flussStore+"writebuffer.size") / (plane.BufferedBytes(s.Schema) + textBytes(s))
 		if before {
 			memtableRows *= 2 // a log has two rows for an update
@@ -94,18 +95,21 @@ var flussTiers = component{
 			full.Full = true
 			p.compactBy(besideTiering(lsm.In(formats.InStore, full)))
 		}
-		tiering := engine.Periodic(lsm.Flush{TargetFileBytes: lake.TargetFileBytes, LogsInput: true}, freshness)
-		tiering.CompletesChangelog, p.LogsBefore = true, before
-		p.compactBy(tiering,
-			engine.Periodic(lsm.Flush{Into: formats.OnServer}, get[time.Duration](s, "kv.snapshot.interval")),
-			engine.AfterCommits(lsm.Flush{Into: formats.OnServer, MinRows: memtableRows}, 1, engine.Async),
-			engine.AfterCommits(lsm.In(formats.OnServer, store), 1, engine.Async))
+		toLake := lsm.Flush{TargetFileBytes: lake.TargetFileBytes, LogsInput: true}
+		tiering := engine.Periodic(toLake, freshness)
+		tiering.Rebase = toLake.Rebase
+		// The servers flush and compact their key stores themselves.
+		snapshots := engine.AfterCommits(lsm.Flush{Into: formats.OnServer}, 0, engine.InlineAfterCommit)
+		snapshots.Period = get[time.Duration](s, "kv.snapshot.interval")
+		merges := engine.Background(lsm.In(formats.OnServer, store))
+		merges.Pool = engine.Writers
+		p.compactBy(tiering, snapshots, engine.AfterCommits(lsm.Flush{Into: formats.OnServer, MinRows: memtableRows}, 1, engine.InlineAfterCommit), merges)
 		if get[bool](s, flussCompacts) {
 			p.compactBy(engine.Periodic(lsm.In(formats.InStore, lake), freshness))
 		}
 		if _, given := s.given["bucket.num"]; !given {
 			p.Notes = append(p.Notes, "bucket.num = "+strconv.Itoa(n)+" is the lab's choice")
 		}
-		p.Notes = append(p.Notes, "the servers' disks are priced as the table's storage, and their idle time not at all")
+		p.Notes = append(p.Notes, "its servers are the writers, and their disks are priced as the table's storage")
 	},
 }

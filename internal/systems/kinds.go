@@ -91,11 +91,11 @@ func anyText(text string) (any, string, error) { return text, text, nil }
 // choice is a kind of string.
 func choice(among ...string) kind {
 	return func(text string) (any, string, error) {
-		value := strings.ToLower(text)
-		if !slices.Contains(among, value) {
-			return nil, "", fmt.Errorf("unknown value %q%s", text, suggest.Hint(value, among))
+		i := slices.IndexFunc(among, func(value string) bool { return strings.EqualFold(value, text) })
+		if i < 0 {
+			return nil, "", fmt.Errorf("unknown value %q%s", text, suggest.Hint(strings.ToLower(text), among))
 		}
-		return value, value, nil
+		return among[i], among[i], nil
 	}
 }
 

@@ -22,6 +22,7 @@ var paimonRetention = retention{"snapshot.time-retained", time.Hour}
 var paimonFormat = component{
 	options: []Option{
 		codecOption("file.compression"),
+		{Name: "file.compression.zstd-level", Default: "1", kind: countUpTo(1, 22), Doc: "Changes the bytes, and not the time to encode them"},
 		{Name: "data-file.thin-mode", Default: "false", kind: flag, Doc: "Store the key once instead of twice"},
 		paimonRetention.option(),
 		{Name: "snapshot.num-retained.min", Default: "10", kind: count(1), retains: true, Doc: "Snapshots kept whatever their age"},
@@ -63,7 +64,8 @@ var paimonFormat = component{
 			return paimon.New(c, table)
 		}
 		p.Open = paimon.Open
-		p.Encoding = paimon.Encoding(s.Schema, parquetfile.Options{Codec: codec(s, "file.compression")}, options.Thin)
+		parquet := parquetfile.Options{Codec: codec(s, "file.compression"), ZstdLevel: get[int](s, "file.compression.zstd-level")}
+		p.Encoding = paimon.Encoding(s.Schema, parquet, options.Thin)
 		p.HasLevels, p.ExpiresItself, s.usualCompaction = true, true, engine.InWriter
 		paimonRetention.apply(s, p)
 	},
@@ -125,10 +127,9 @@ const maxBuckets = math.MaxInt16
 
 var bucketOption = Option{
 	Name: "bucket", Default: auto, kind: countUpTo(1, maxBuckets), unmodelled: []string{"-1", "-2"},
-	Doc: "Buckets per partition; auto is about 1 GB each and one per writer or more",
+	Doc: "Buckets per partition; auto is one for each GB that a partition reaches",
 	inherit: func(s *settings) string {
-		partitionBytes := float64(s.Table.Rows) * s.RowBytes / float64(max(s.Table.Partitions, 1))
-		return strconv.Itoa(min(max(s.Environment.Writers, int(math.Ceil(partitionBytes/(1<<30)))), maxBuckets))
+		return strconv.Itoa(int(min(max(math.Ceil(s.partitionBytes()/(1<<30)), 1), maxBuckets)))
 	},
 }
 
@@ -207,45 +208,5 @@ var universalRuns = component{
 			strategy.BucketCount, strategy.BucketKeys = s.Environment.Writers, int64(get[int](s, "dynamic-bucket.target-row-num"))
 		}
 		applyModes(s, p, strategy, compactor)
-	},
-}
-
-var leveled = component{
-	options: []Option{
-		bucketOption,
-		{Name: "target_file_size_base", Default: "64 MB", kind: size(1), cutsFiles: true, inherit: sharedFileSize, Doc: "Where files roll; follows table.file_size"},
-		{Name: "write_buffer_size", Default: "64 MB", kind: size(64 << 10), Doc: "One bucket's buffer, which flushes when full"},
-		{Name: "level0_file_num_compaction_trigger", Default: "4", kind: count(1), Doc: "Level-0 files at which compaction starts"},
-		{Name: "level0_stop_writes_trigger", Default: "36", kind: count(1), Doc: "Level-0 files at which the writer waits"},
-		{Name: "max_bytes_for_level_base", Default: "4 files", kind: size(1), Doc: "Capacity of level 1",
-			derive: func(s *settings) string {
-				return strconv.FormatInt(4*min(get[int64](s, "target_file_size_base"), math.MaxInt64/4), 10)
-			}},
-		{Name: "max_bytes_for_level_multiplier", Default: "10", kind: factor, Doc: "How much more each further level holds"},
-		{Name: "num_levels", Default: "7", kind: countUpTo(2, 64), Doc: "Levels, with level 0"},
-	},
-	follows: map[string]string{
-		"compaction_style": "kCompactionStyleLevel", "compaction_pri": "kRoundRobin",
-		"level_compaction_dynamic_level_bytes": "false", "target_file_size_multiplier": "1",
-	},
-	upstream: upstreamNames("rocksdb"),
-	build: func(s *settings, p *Parts) {
-		trigger := get[int](s, "level0_file_num_compaction_trigger")
-		compactor := lsm.Leveled{
-			L0Trigger: trigger,
-			// RocksDB's SanitizeOptions raises a lower value to the trigger.
-			L0Stop:          max(get[int](s, "level0_stop_writes_trigger"), trigger),
-			Levels:          get[int](s, "num_levels"),
-			BaseLevelBytes:  get[int64](s, "max_bytes_for_level_base"),
-			Multiplier:      get[float64](s, "max_bytes_for_level_multiplier"),
-			TargetFileBytes: get[int64](s, "target_file_size_base"),
-		}
-		p.Options["level0_stop_writes_trigger"] = strconv.Itoa(compactor.L0Stop)
-		p.compactBy(engine.Background(compactor))
-		needsWholeChanges(s, "bucket", "RocksDB has no changelog, so leave out that read or this system")
-		p.Strategy = lsm.Strategy{
-			BucketCount: buckets(s, p), TargetFileBytes: compactor.TargetFileBytes, SplitBytes: paimonSplitBytes,
-			BufferBytes: get[int64](s, "write_buffer_size"), LoadLevel: compactor.LoadLevel,
-		}
 	},
 }

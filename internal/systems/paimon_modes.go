@@ -93,11 +93,8 @@ func addPaimonCompactions(s *settings, p *Parts, compactor lsm.Universal) {
 	fullEvery := get[int](s, paimonFullEvery)
 	if fullEvery > 0 {
 		major := engine.AfterCommits(full, fullEvery, engine.InlineInCommit)
-		major.Pool, major.CompletesChangelog = engine.Compactors, compactor.LogsFull
+		major.CompletesChangelog = compactor.LogsFull
 		p.compactBy(major)
-	}
-	if fullEvery > 1 {
-		p.Unvalidated = "a Spark batch merges all runs at every commit, whatever " + paimonFullEvery + " says"
 	}
 }
 

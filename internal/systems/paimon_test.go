@@ -23,7 +23,7 @@ func TestPaimonTablesCarryTheirOptions(t *testing.T) {
 		given, want map[string]string
 	}{
 		{paimon, map[string]string{"target-file-size": "1.5 MB", "num-sorted-run.compaction-trigger": "3"}, map[string]string{
-			"bucket": "2", "target-file-size": "1572864 B", "num-levels": "4", "snapshot.time-retained": "5400000 ms",
+			"bucket": "1", "file.compression.zstd-level": "1", "target-file-size": "1572864 B", "num-levels": "4", "snapshot.time-retained": "5400000 ms",
 			"manifest.merge-min-count": "30", "compaction.optimization-interval": "", paimonMarker: "", "primary-key": "id",
 		}},
 		{leveled, map[string]string{"bucket": "3"}, map[string]string{"bucket": "3", "num-levels": "7", "num_levels": "", paimonMarker: "lsm-leveled"}},

@@ -182,10 +182,7 @@ var columnTypes = map[rows.Type]columnType{
 	rows.Timestamp: {"TIMESTAMP", "TIMESTAMP_LTZ(6)", `timestamp("us", tz="UTC")`},
 }
 
-// primaryKey holds the partition column too, as Paimon and Iceberg's upsert demand.
-func primaryKey(schema rows.Schema) []string {
-	return append([]string{schema.Fields[rows.KeyColumn].Name}, partitionColumns(schema)...)
-}
+func primaryKey(schema rows.Schema) []string { return columnNames(schema, schema.PrimaryKey()) }
 
 func partitionColumns(schema rows.Schema) []string {
 	if !schema.Partitioned {

@@ -10,6 +10,7 @@ import (
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/plane"
+	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/table/layout"
 	"github.com/wabench/wabench/internal/table/release"
 )
@@ -19,7 +20,7 @@ var All = []System{
 	{Name: "paimon", Alias: "lsm", Summary: "LSM with universal compaction", Follows: "Paimon " + release.Paimon + ", primary-key table",
 		format: paimonFormat, strategy: universal(false), engine: onFlink(engine.Paimon),
 		tooling: paimonTooling, source: source{lost: losesLevels}},
-	{Name: "lsm-leveled", Summary: "LSM with classic leveling", Follows: "LevelDB and RocksDB, in Paimon's layout",
+	{Name: "lsm-leveled", Summary: "LSM with leveled compaction", Follows: "RocksDB " + release.RocksDB + ", in Paimon's layout",
 		format: paimonFormat, strategy: leveled, engine: onRocksDB,
 		tooling: rocksDBTooling, source: source{lost: losesLevels}},
 	{Name: "iceberg-cow", Alias: "cow", Summary: "copy-on-write", Follows: "Iceberg " + release.Iceberg + " v2, Spark MERGE",
@@ -56,7 +57,7 @@ var All = []System{
 		format: duckFormat, strategy: duckMerge, engine: onDuckDB,
 		tooling: duckTooling, source: source{lost: notASource}},
 	{Name: "fluss", Summary: "log and key store, tiered to an LSM", Follows: "Fluss 0.9, tiered to Paimon",
-		format: flussFormat, strategy: flussTiers, engine: onFlink(engine.Paimon),
+		format: flussFormat, strategy: flussTiers, engine: onFluss,
 		tooling: flussTooling, source: source{lost: notASource}},
 }
 
@@ -125,6 +126,8 @@ type Parts struct {
 	Strategy formats.Strategy
 	// FreshStrategy is nil unless Strategy's reads leave out logs. It then reads them too.
 	FreshStrategy formats.Strategy
+	// KeyStore is nil unless servers answer lookups of one key. It then plans those.
+	KeyStore formats.Strategy
 	// Compactions are triggered in this order. The first one's picks are the table's debt.
 	Compactions []engine.Compaction
 	Engine      *engine.Engine
@@ -164,6 +167,9 @@ type Parts struct {
 
 func (p *Parts) compactBy(more ...engine.Compaction) { p.Compactions = append(p.Compactions, more...) }
 
+// ServesKey reports whether a key store answers a query.
+func (p *Parts) ServesKey(q rows.Query) bool { return q.Lookup && p.KeyStore != nil }
+
 // Compactor is that of the first compaction, or nil if there is none.
 func (p *Parts) Compactor() formats.Compactor {
 	if len(p.Compactions) == 0 {
@@ -172,7 +178,12 @@ func (p *Parts) Compactor() formats.Compactor {
 	return p.Compactions[0].Compactor
 }
 
-// CompactsOnSchedule reports whether maintenance.compact_every has any effect.
+// Pauses reports whether a compact_every of never stops a compaction that otherwise has no schedule.
+func (p *Parts) Pauses() bool {
+	return slices.ContainsFunc(p.Compactions, func(c engine.Compaction) bool { return c.Pauses })
+}
+
+// CompactsOnSchedule reports whether compactions follow maintenance.compact_every.
 func (p *Parts) CompactsOnSchedule() bool {
 	return slices.ContainsFunc(p.Compactions, func(c engine.Compaction) bool { return c.Trigger == engine.OnSchedule })
 }

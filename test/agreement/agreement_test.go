@@ -17,7 +17,7 @@ var headline = []string{"write_amp", "read_amp", "space_amp_mean"}
 
 // spending is what the time and the money of a simulation follow from, and those themselves.
 var spending = []string{
-	"puts", "gets", "bytes_read_ingest", "bytes_read_compaction", "commit_p95_s", "cost_month_usd",
+	"puts", "gets", "stored_files", "bytes_read_ingest", "bytes_read_compaction", "commit_p95_s", "cost_month_usd",
 	"scan_requests", "scan_bytes", "scan_est_ms", "point_requests", "point_est_ms", "incremental_requests", "incremental_bytes", "incremental_est_ms",
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/pelletier/go-toml/v2"
@@ -28,6 +29,7 @@ var systemsOf = map[engine.Connector][]string{
 	engine.Iceberg: {"iceberg-cow", "iceberg-mor", "iceberg-dv", manyTasks}, engine.Delta: {"delta-cow"}, engine.DeltaVectors: {"delta-dv"},
 	engine.Hudi: {"hudi-cow", "hudi-mor"}, engine.HudiListing: {"hudi-cow-listing", "hudi-mor-listing"},
 	engine.Paimon: {"paimon"}, "delta-rs": {"delta-rs"}, "ducklake": {"ducklake"},
+	engine.FlinkIceberg: {"iceberg-eq"}, engine.FlinkPaimon: {"paimon-flink", "paimon-flush", "paimon-full"},
 }
 
 var statementOf = map[runtrace.Kind]engine.Statement{
@@ -81,6 +83,9 @@ func warmSteps(t *testing.T, scenario string) (steps []step) {
 				if statement == engine.Rewrite && work.Creates == 0 {
 					statement = engine.EmptyRewrite
 				}
+				if connector == engine.Paimon && statement == engine.Merge {
+					continue // Spark only reads this table
+				}
 				if statement != engine.Merge || !slices.Contains(deltas, system) || usages[i].Tasks < checkpointTasks {
 					steps = append(steps, step{scenario, system, connector, statement, work, usages[i]})
 				}
@@ -123,12 +128,15 @@ var (
 	deltas    = of("delta-cow", "delta-dv")
 	bothDelta = of(engine.Delta, engine.DeltaVectors)
 	bothHudi  = of(engine.Hudi, engine.HudiListing)
+	bothFlink = of(engine.FlinkPaimon, engine.FlinkIceberg)
+	// These have the formats' own Parquet readers.
+	libraries = append(of(engine.Iceberg, engine.Paimon), bothFlink...)
 	native    = of[engine.Connector]("delta-rs", "ducklake")
 )
 
 // A connector shares a constant that its own steps cannot tell from another.
 var sources = []source{
-	{decode, of(engine.Iceberg, engine.Paimon), "wide", engine.Query, icebergs},
+	{decode, libraries, "wide", engine.Query, icebergs},
 	{decode, bothDelta, "wide", engine.Query, deltas},
 	{decode, bothHudi, "wide", engine.Query, of("hudi-cow-listing")},
 	{decode, native[:1], "wide", engine.Query, of("delta-rs")},
@@ -142,13 +150,13 @@ var sources = []source{
 	{shuffle, append(of(engine.Iceberg), bothHudi...), "wide", engine.Merge, of("iceberg-cow")},
 	{shuffle, bothDelta, "wide", engine.Merge, of("delta-cow")},
 
-	{decodeValue, of(engine.Iceberg, engine.Paimon), "large", engine.Query, icebergs},
+	{decodeValue, libraries, "large", engine.Query, icebergs},
 	{decodeValue, bothDelta, "large", engine.Query, deltas},
 	{decodeValue, bothHudi, "large", engine.Query, of("hudi-cow-listing")},
 	{decodeValue, native[:1], "large", engine.Query, of("delta-rs")},
 	{decodeValue, native[1:], "large", engine.Query, of("ducklake")},
 
-	{merge, of(engine.Iceberg, engine.Paimon), "large", engine.Query, of("paimon")},
+	{merge, libraries, "large", engine.Query, of("paimon")},
 	{merge, bothDelta, "large", engine.Merge, of("delta-dv")},
 	{merge, bothHudi, "large", engine.Query, of("hudi-mor-listing")},
 	{merge, native, "large", engine.Merge, of("ducklake")},
@@ -173,6 +181,16 @@ var sources = []source{
 	{create, bothDelta, "files", engine.Merge, of("delta-cow")},
 	{create, native[:1], "files", engine.Merge, of("delta-rs")},
 	{create, native[1:], "files", engine.Merge, of("ducklake")},
+
+	{encode, bothFlink, "flink-wide", engine.Merge, of("paimon-full")},
+	{encodeValue, bothFlink, "flink-large", engine.Merge, of("paimon-full")},
+	{shuffle, bothFlink[:1], "flink-wide", engine.Merge, of("paimon-flush")},
+	{shuffleValue, bothFlink[:1], "flink-large", engine.Merge, of("paimon-flush")},
+	{shuffle, bothFlink[1:], "flink-wide", engine.Merge, of("iceberg-eq")},
+	{shuffleValue, bothFlink[1:], "flink-large", engine.Merge, of("iceberg-eq")},
+	{create, bothFlink[:1], "flink-files", engine.Merge, of("paimon-flush")},
+	{create, bothFlink[1:], "flink-files", engine.Merge, of("iceberg-eq")},
+	{open, bothFlink, "flink-files", engine.Merge, of("paimon-full")},
 
 	{task, slices.Concat(of(engine.Iceberg), bothHudi, bothDelta), "tiny", engine.Merge, of(manyTasks)},
 	{replay, bothDelta, "tiny", engine.Merge, deltas},
@@ -215,7 +233,7 @@ func (c costs) fixed(like step, steps []step) engine.Fixed {
 		},
 	} {
 		alike = slices.DeleteFunc(slices.Clone(steps), func(s step) bool {
-			return s.scenario != "tiny" || s.system == manyTasks || s.statement != like.statement || !isAlike(s)
+			return !strings.HasSuffix(s.scenario, "tiny") || s.system == manyTasks || s.statement != like.statement || !isAlike(s)
 		})
 		if len(alike) > 0 {
 			break
@@ -276,7 +294,10 @@ func TestDerive(t *testing.T) {
 	if !*write {
 		t.Skip("`make calibration` runs this")
 	}
-	steps := slices.Concat(warmSteps(t, "tiny"), warmSteps(t, "large"), warmSteps(t, "wide"), warmSteps(t, "files"))
+	var steps []step
+	for _, name := range names {
+		steps = append(steps, warmSteps(t, name)...)
+	}
 	c := derive(steps)
 	for _, own := range c {
 		for _, constant := range of(decode, encode, decodeValue, encodeValue, shuffleValue, merge, sorting, shuffle, open, create, task, replay) {

@@ -15,6 +15,8 @@ import (
 
 var record = flag.Bool("record", false, "run the real engines for each recording that is missing")
 
+var names = []string{"tiny", "large", "wide", "files", "flink-tiny", "flink-large", "flink-wide", "flink-files"}
+
 func load(t *testing.T, name string) *scenarios.Scenario {
 	t.Helper()
 	s, err := scenarios.Load(filepath.Join("testdata", name+".toml"))
@@ -29,7 +31,7 @@ func TestRecord(t *testing.T) {
 	if !*record {
 		t.Skip("`make calibration` runs this")
 	}
-	for _, name := range []string{"tiny", "large", "wide", "files"} {
+	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			s := load(t, name)
 			s.Systems = slices.DeleteFunc(s.Systems, func(system scenarios.System) bool {

@@ -72,7 +72,7 @@ func NewTable(c plane.Config, sample *sizing.Sample, stream *cohorts.Stream) *Ta
 	}
 	t.changelog = fit(e.Changelog, e.Sources, "update_postimage")
 	t.positions = fit(e.Positions, []int{sizing.Constant, rows.KeyColumn}, uri(0))
-	t.equality = fit(e.Equality, []int{rows.KeyColumn}, "")
+	t.equality = fit(e.Equality, c.Schema.PrimaryKey(), "")
 	t.log = sync.OnceValue(func() sizing.Log {
 		name := t.NameOf(formats.Output{Kind: formats.Log}, "", 0)
 		name.Millis = timeline.Epoch.UnixMilli()

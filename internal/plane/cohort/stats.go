@@ -15,7 +15,12 @@ func (t *Table) Describe(f *formats.File) []formats.ColumnStats {
 	case *rowFile:
 		shape := t.shape(&file.piece)
 		if f.Kind == formats.EqualityDeletes {
-			return []formats.ColumnStats{{Min: f.MinKey, Max: f.MaxKey, SizeBytes: int64(file.Bytes)}}
+			var stats []formats.ColumnStats
+			for i, column := range t.Schema.PrimaryKey() {
+				stats = append(stats, t.Bounds(f, column))
+				stats[i].SizeBytes = int64(file.format.Column(&shape, i).Bytes)
+			}
+			return stats
 		}
 		stats := make([]formats.ColumnStats, len(t.Schema.Fields))
 		for column := range stats {

@@ -90,7 +90,7 @@ func (f *Follower) Commit(edit formats.Edit, parent func() (formats.Snapshot, er
 		return err
 	}
 	err = f.each(ofKind(edit.Add, formats.EqualityDeletes), func(file *formats.File) error {
-		return f.p.readWhole(file, f.p.Encoding.Equality.Fields, f.p.Work, func(keys []rows.Column) { f.emit(keys, true) })
+		return f.p.readWhole(file, f.p.Encoding.Equality.Fields, f.p.Work, func(keys []rows.Column) { f.emit(keys[:1], true) })
 	})
 	if err != nil {
 		return err

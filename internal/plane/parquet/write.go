@@ -7,7 +7,6 @@ import (
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/plane"
 	"github.com/wabench/wabench/internal/storage/ledger"
-	"github.com/wabench/wabench/internal/storage/rows"
 )
 
 // WriteData implements [plane.RowWork].
@@ -108,5 +107,5 @@ func (p *Plane) WriteEquality(source formats.Source, out formats.Output) ([]*for
 			order = append(order, int32(change))
 		}
 	}
-	return p.newRoller(*p.Encoding.Equality, out).writeAll(p.streamChanges(c, order, []int{rows.KeyColumn}))
+	return p.newRoller(*p.Encoding.Equality, out).writeAll(p.streamChanges(c, order, p.Schema.PrimaryKey()))
 }

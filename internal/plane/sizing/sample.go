@@ -102,7 +102,7 @@ func (s *Sample) Follows(column int) cohorts.Follows { return cohorts.ColumnFoll
 type pageOptions struct {
 	codec                      string
 	pageBytes, dictionaryBytes int64
-	pageRows                   int
+	pageRows, zstdLevel        int
 	arrow, duckDB              bool
 }
 
@@ -115,7 +115,7 @@ type measured struct {
 func (s *Sample) measure(o parquetfile.Options) *measured {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	key := pageOptions{o.Codec, o.PageBytes, o.DictionaryBytes, o.PageRows, o.Arrow, o.DuckDB}
+	key := pageOptions{o.Codec, o.PageBytes, o.DictionaryBytes, o.PageRows, o.ZstdLevel, o.Arrow, o.DuckDB}
 	if s.codecs[key] == nil {
 		o.RowGroupBytes, o.GroupRows = math.MaxInt64, 0
 		n := s.values[0].Len()

@@ -2,6 +2,7 @@ package rowcheck
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -53,7 +54,20 @@ func (c *Checker) Committed(ctx context.Context, edit formats.Edit) error {
 		}
 		c.replayed[kind] = sum
 	}
-	return nil
+	return c.checkTiered(edit)
+}
+
+// checkTiered holds a changelog that was copied from logs to giving the table as it was after some commit.
+func (c *Checker) checkTiered(edit formats.Edit) error {
+	if len(ofKind(edit.Remove, formats.Log)) == 0 {
+		return nil
+	}
+	for _, landmark := range slices.Backward(c.Landmarks) {
+		if landmark.Sum == c.replayed[formats.Changelog] {
+			return nil
+		}
+	}
+	return errors.New("the row check failed: replaying the lake's changelog gives rows that the table never held")
 }
 
 // Changelogs holds a changelog with old rows to giving the table, and one of the input to being the

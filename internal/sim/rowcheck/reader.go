@@ -37,6 +37,9 @@ func (r *Reader) open() (layout.Reader, error) {
 
 // Query runs a query on the current snapshot.
 func (r *Reader) Query(ctx context.Context, task *ledger.Task, q rows.Query, emit func([]rows.Column)) error {
+	if r.Parts.ServesKey(q) {
+		return r.Files.Read(ctx, task, r.Parts.Encoding.Plan(r.Files.Schema, r.Parts.KeyStore, r.Layout.Current(), q, plane.Recorded), q, emit)
+	}
 	stored, err := r.open()
 	if err != nil {
 		return err

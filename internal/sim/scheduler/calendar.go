@@ -11,7 +11,7 @@ import (
 // Calendar is one system's maintenance through the phases of a run.
 type Calendar struct {
 	Timeline *timeline.Timeline
-	// ByPhase has every field set. Retain is a real duration, or [queue.Never].
+	// ByPhase has every field set. Retain is a real duration, or [queue.Never], and Concurrent is not auto.
 	ByPhase []scenarios.Maintenance
 }
 
@@ -21,7 +21,9 @@ func (c Calendar) End() time.Duration { return c.Timeline.End }
 // Retain is the retention that is in force at a time.
 func (c Calendar) Retain(at time.Duration) time.Duration { return *c.at(at).Retain }
 
-func (c Calendar) isConcurrent(phase int) bool { return *c.ByPhase[phase].Concurrent }
+func (c Calendar) isConcurrent(phase int) bool {
+	return *c.ByPhase[phase].Concurrent == scenarios.Concurrent
+}
 
 func (c Calendar) at(t time.Duration) scenarios.Maintenance { return c.ByPhase[c.Timeline.PhaseAt(t)] }
 

@@ -14,6 +14,8 @@ import (
 type compaction struct {
 	engine.Compaction
 	s *Scheduler
+	// engine runs its jobs.
+	engine *engine.Engine
 
 	// written lists, in order, the shards that its next turn looks at, and lastTurn is the time of
 	// the one before.
@@ -21,9 +23,10 @@ type compaction struct {
 	lastTurn time.Duration
 	memos    map[formats.Shard]any
 
-	// waiting jobs need a worker, and ended ones a commit. busy gives each shard's job, in any of the three lists.
-	waiting, running, ended []*job
-	busy                    map[formats.Shard]*job
+	// The jobs in lanes need a worker, and ended ones a commit. busy gives each shard's job, wherever it is.
+	lanes          []lane
+	running, ended []*job
+	busy           map[formats.Shard]*job
 	// awaited says that the writer is waiting for all jobs.
 	awaited bool
 	// overdue says that a turn came while the job of the last one still ran.
@@ -31,8 +34,10 @@ type compaction struct {
 }
 
 func newCompaction(s *Scheduler, how engine.Compaction) *compaction {
-	c := &compaction{Compaction: how, s: s, memos: map[formats.Shard]any{}, busy: map[formats.Shard]*job{}}
+	c := &compaction{Compaction: how, s: s, engine: s.Engine, memos: map[formats.Shard]any{}, busy: map[formats.Shard]*job{}}
+	c.lanes = newLanes(how, s.Engine.Workers(c.Pool))
 	if c.Trigger == engine.OnSchedule {
+		c.engine = s.Engine.Batch()
 		s.repeat(compactEvery, rankCompaction, func(phase int) bool { return len(c.running) == 0 && c.holdsWriter(phase) }, c.tick)
 	}
 	return c
@@ -71,6 +76,9 @@ func (c *compaction) trigger() error {
 	if c.overdue = !c.PerShard && len(c.running) > 0; c.overdue {
 		return nil
 	}
+	if c.Pauses && compactEvery(c.s.Calendar.ByPhase[c.s.phase]) < 0 {
+		return nil
+	}
 	shards := c.written
 	c.written = nil
 	if c.PerShard {
@@ -97,9 +105,9 @@ func (c *compaction) findNothing(task *ledger.Task) {
 	}
 	s, workers := c.s, c.s.Engine.Workers(c.Pool)
 	s.Table.Plan(task)
-	s.Engine.Execute(engine.EmptyRewrite, task, workers)
-	s.Table.Book(task, s.phase)
-	if took := s.passes(s.Engine.Duration(task, workers)); c.holdsWriter(s.phase) {
+	c.engine.Execute(engine.EmptyRewrite, task, workers)
+	s.Table.Book(task, Booking{s.phase, c.engine})
+	if took := s.passes(c.engine.Duration(task, workers)); c.holdsWriter(s.phase) {
 		s.hold(took)
 	}
 }
@@ -121,21 +129,27 @@ func (c *compaction) offer(shard formats.Shard) {
 		}
 	}
 	c.busy[shard] = j
-	c.waiting = append(c.waiting, j)
+	lane := c.laneOf(shard)
+	lane.waiting = append(lane.waiting, j)
 }
 
 // dispatch gives each free worker the job that has waited longest.
 func (c *compaction) dispatch() error {
-	for len(c.waiting) > 0 && len(c.running) < c.s.Engine.Workers(c.Pool) && !c.s.closed {
-		j := c.waiting[0]
-		c.waiting = c.waiting[1:]
-		if j.base == nil {
-			j.base, j.picks = c.s.Table.Current(), c.pick(j.shard)
-		}
-		if len(j.picks) == 0 {
-			delete(c.busy, j.shard)
-		} else if err := c.start(j, 1); err != nil {
-			return err
+	for i := range c.lanes {
+		for lane := &c.lanes[i]; len(lane.waiting) > 0 && lane.free > 0 && !c.s.closed; {
+			j := lane.waiting[0]
+			lane.waiting = lane.waiting[1:]
+			if j.base == nil {
+				j.base, j.picks = c.s.Table.Current(), c.pick(j.shard)
+			}
+			if len(j.picks) == 0 {
+				delete(c.busy, j.shard)
+				continue
+			}
+			lane.free--
+			if err := c.start(j, 1); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

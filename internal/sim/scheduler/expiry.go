@@ -22,12 +22,13 @@ func (s *Scheduler) expire() (time.Duration, error) {
 		pinned = min(pinned, w.base.Number)
 	}
 	var task ledger.Task
-	workers := s.Engine.Workers(engine.Writers)
+	e, workers := s.Engine, s.Engine.Workers(engine.Writers)
 	if !s.ExpiresItself {
-		s.Engine.Execute(engine.Expiry, &task, workers)
+		e = e.Batch()
+		e.Execute(engine.Expiry, &task, workers)
 	}
-	err := s.Table.Expire(&task, s.Now(), *s.Calendar.ByPhase[s.phase].Retain, pinned, s.phase)
-	return s.Engine.Duration(&task, workers), err
+	err := s.Table.Expire(&task, s.Now(), *s.Calendar.ByPhase[s.phase].Retain, pinned, Booking{s.phase, e})
+	return e.Duration(&task, workers), err
 }
 
 func (s *Scheduler) expiryHoldsWriter(phase int) bool {

@@ -27,6 +27,9 @@ type fake struct {
 	shards int
 	// Each of these is in seconds.
 	write, metadata, expiry int
+	// arrive is how long a batch takes ahead of its checkpoint, and compute says that writing and jobs are CPU time.
+	arrive  int
+	compute bool
 	// A commit adds a file to each shard. It may also depend on the files that are there, or replace them.
 	depends, rewrites bool
 }
@@ -37,6 +40,14 @@ func (f *fake) say(format string, args ...any) {
 
 func spend(task *ledger.Task, stage ledger.Stage, seconds int) {
 	task.Piece(stage).Gets += int64(seconds)
+}
+
+func (f *fake) work(task *ledger.Task, seconds int) {
+	if f.compute {
+		task.Piece(ledger.Write).Overhead = time.Duration(seconds) * time.Second
+	} else {
+		spend(task, ledger.Write, seconds)
+	}
 }
 
 func (f *fake) newFile(shard formats.Shard) *formats.File {
@@ -74,13 +85,14 @@ func (f *fake) Take(until time.Duration) feed.Batch {
 	return feed.Batch{Changes: entries{n: int64(f.position - from)}, Position: f.position}
 }
 
-func (f *fake) Current() *layout.Snapshot { return f.snapshot }
-func (f *fake) Plan(*ledger.Task)         {}
-func (f *fake) Book(*ledger.Task, int)    { f.say("  a job finds nothing to do") }
+func (f *fake) Current() *layout.Snapshot  { return f.snapshot }
+func (f *fake) Plan(*ledger.Task)          {}
+func (f *fake) Book(*ledger.Task, Booking) { f.say("  a job finds nothing to do") }
 
 func (f *fake) Ingest(task *ledger.Task, b feed.Batch) (edit formats.Edit, _ error) {
 	f.say("write %d", b.Position)
-	spend(task, ledger.Write, f.write)
+	spend(task, ledger.Arrive, f.arrive*int(b.Changes.Len()))
+	f.work(task, f.write)
 	for bucket := range f.shards {
 		shard := formats.Shard{Bucket: bucket}
 		edit.Add = append(edit.Add, f.newFile(shard))
@@ -115,13 +127,13 @@ func (f *fake) Compact(task *ledger.Task, c formats.Compactor, _ *layout.Snapsho
 	m := c.(merger)
 	for _, pick := range picks {
 		f.say("  %s job takes %d files of shard %d", m.name, len(pick.Inputs), pick.Shard.Bucket)
-		spend(task, ledger.Write, m.takes)
+		f.work(task, m.takes)
 		edits = append(edits, formats.Edit{Remove: slices.Clone(pick.Inputs), Add: []*formats.File{f.newFile(pick.Shard)}})
 	}
 	return edits, nil
 }
 
-func (f *fake) Commit(task *ledger.Task, c layout.Commit, _ int) (won bool, err error) {
+func (f *fake) Commit(task *ledger.Task, c layout.Commit, _ Booking) (won bool, err error) {
 	who := "commit"
 	if c.IsCompaction() {
 		who = "  compaction"
@@ -136,7 +148,7 @@ func (f *fake) Commit(task *ledger.Task, c layout.Commit, _ int) (won bool, err 
 	return true, err
 }
 
-func (f *fake) Expire(task *ledger.Task, _, _ time.Duration, pinned int64, _ int) error {
+func (f *fake) Expire(task *ledger.Task, _, _ time.Duration, pinned int64, _ Booking) error {
 	spend(task, ledger.Commit, f.expiry)
 	if pinned <= f.snapshot.Number {
 		f.say("  expiry, which keeps snapshot %d", pinned)
@@ -153,6 +165,7 @@ func (f *fake) Committed(c Commit) {
 }
 
 func (f *fake) CaughtUp()               { f.say("writer has caught up") }
+func (*fake) Prolonged(time.Duration)   {}
 func (*fake) Revealed(feed.Batch)       {}
 func (*fake) Settled(Commit) error      { return nil }
 func (*fake) Compacted() error          { return nil }

@@ -23,6 +23,9 @@ type job struct {
 	phase int
 	// holdsWriter says that the writer waits for the job.
 	holdsWriter bool
+	// A running job ends at a time, and computes for a share of that on the writers' cores.
+	ends  time.Duration
+	cores float64
 
 	task ledger.Task
 	edit formats.Edit
@@ -47,9 +50,12 @@ func (c *compaction) start(j *job, workers int) error {
 		return err
 	}
 	if !c.PerShard {
-		s.Engine.Execute(engine.Rewrite, &j.task, workers)
+		c.engine.Execute(engine.Rewrite, &j.task, workers)
 	}
-	took := s.Engine.Duration(&j.task, workers)
+	took := c.engine.Duration(&j.task, workers)
+	if c.SharesCores() && took > 0 {
+		j.cores = c.engine.CPUSeconds(j.task.Total()) / took.Seconds()
+	}
 	if c.Publish != engine.WithCommit && c.Wait != engine.InlineInCommit {
 		took = queue.After(took, s.Engine.CommitLatency())
 	}
@@ -57,10 +63,9 @@ func (c *compaction) start(j *job, workers int) error {
 		took /= time.Duration(s.Engine.Workers(c.Pool)) // such jobs would run side by side
 	}
 	took = s.passes(took)
-	end := queue.After(s.Now(), took)
-	j.phase, j.holdsWriter = s.phase, c.holdsWriter(s.phase)
+	j.phase, j.holdsWriter, j.ends = s.phase, c.holdsWriter(s.phase), queue.After(s.Now(), took)
 	if j.holdsWriter {
-		end = s.hold(took)
+		j.ends = s.hold(took)
 	}
 	if c.Publish == engine.AtStart {
 		c.ended = append(c.ended, j)
@@ -71,13 +76,23 @@ func (c *compaction) start(j *job, workers int) error {
 	if s.Lockstep && !c.PerShard {
 		return c.end(j) // a trace's step must hold all of the job
 	}
-	s.queue.At(end, jobEnd, func() error {
+	c.awaitEnd(j)
+	return nil
+}
+
+// awaitEnd queues a job's end, and does so again if that has been put off meanwhile.
+func (c *compaction) awaitEnd(j *job) {
+	s := c.s
+	s.queue.At(j.ends, jobEnd, func() error {
+		if j.ends > s.Now() {
+			c.awaitEnd(j)
+			return nil
+		}
 		if !s.writer.committing {
-			s.phase = s.Calendar.Timeline.PhaseAt(end)
+			s.phase = s.Calendar.Timeline.PhaseAt(j.ends)
 		}
 		return c.end(j)
 	})
-	return nil
 }
 
 // holdsWriter says whether a job that starts in a phase keeps the writer out. It is the writer itself
@@ -116,9 +131,15 @@ func (c *compaction) end(j *job) error {
 	s := c.s
 	c.running = slices.DeleteFunc(c.running, func(other *job) bool { return other == j })
 	c.ended = append(c.ended, j)
+	if c.PerShard {
+		c.laneOf(j.shard).free++
+	}
 	s.writer.process.Wake()
 	if c.Publish == engine.WithCommit {
 		return c.dispatch()
+	}
+	if c.Period > 0 {
+		s.Observer.Sample() // its lag is at its longest
 	}
 	if _, err := c.publish(); err != nil {
 		return err
@@ -147,13 +168,16 @@ func (c *compaction) publish() (time.Duration, error) {
 		commit.Edit = join(commit.Edit, j.edit)
 		task.Absorb(&j.task)
 	}
+	if c.Rebase != nil {
+		commit.Edit = c.Rebase(s.Table.Current(), commit.Edit)
+	}
 	workers := s.Engine.Workers(c.Pool)
-	before := s.Engine.Duration(&task, workers)
-	won, err := s.Table.Commit(&task, commit, ended[0].phase)
+	before := c.engine.Duration(&task, workers)
+	won, err := s.Table.Commit(&task, commit, Booking{ended[0].phase, c.engine})
 	if err != nil {
 		return 0, err
 	}
-	took := s.passes(s.Engine.Duration(&task, workers) - before)
+	took := s.passes(c.engine.Duration(&task, workers) - before)
 	for _, j := range ended {
 		for _, pick := range j.picks {
 			delete(c.busy, pick.Shard)

@@ -26,12 +26,18 @@ type Table interface {
 	Plan(*ledger.Task)
 	// Compact does some picks, and returns an edit for each.
 	Compact(task *ledger.Task, compactor formats.Compactor, base *layout.Snapshot, picks []formats.Job) ([]formats.Edit, error)
-	// Commit reports whether an edit won. Either way its task is booked to a phase.
-	Commit(task *ledger.Task, c layout.Commit, phase int) (won bool, err error)
+	// Commit reports whether an edit won. Either way its task is booked.
+	Commit(*ledger.Task, layout.Commit, Booking) (won bool, err error)
 	// Book takes the task of a compaction that found nothing to do.
-	Book(task *ledger.Task, phase int)
+	Book(*ledger.Task, Booking)
 	// Expire is as in [layout.Layout].
-	Expire(task *ledger.Task, now, retain time.Duration, pinned int64, phase int) error
+	Expire(task *ledger.Task, now, retain time.Duration, pinned int64, b Booking) error
+}
+
+// Booking says which phase a task belongs to, and which engine ran it.
+type Booking struct {
+	Phase  int
+	Engine *engine.Engine
 }
 
 // Observer measures and checks. Nothing that it does changes when anything happens.
@@ -42,6 +48,8 @@ type Observer interface {
 	// follow it have been published too.
 	Committed(Commit)
 	Settled(Commit) error
+	// Prolonged says that the last commit went on for so long after it had become visible.
+	Prolonged(time.Duration)
 	// CaughtUp says that a writer which was late has nothing left to take.
 	CaughtUp()
 	// Compacted says that a scheduled compaction has had its turn, whether or not it found work.

@@ -77,7 +77,8 @@ func play(t *testing.T, d *datadriven.TestData) (string, error) {
 	s := parseSettings(t, words)
 	commits := timeline.New([]scenarios.Phase{{Commits: s["commits"], CommitEvery: 10 * time.Second, Batch: 1}, {Duration: *s.seconds("idle")}}, 1)
 	maintenance := scenarios.Maintenance{
-		CompactEvery: s.seconds("compact-every"), ExpireEvery: s.seconds("expire-every"), Retain: s.seconds("retain"), Concurrent: new(s["concurrent"] > 0),
+		CompactEvery: s.seconds("compact-every"), ExpireEvery: s.seconds("expire-every"), Retain: s.seconds("retain"),
+		Concurrent: new(scenarios.Concurrency(strconv.FormatBool(s["concurrent"] > 0))),
 	}
 	empty, err := layout.NewSnapshot(0, nil, nil)
 	if err != nil {
@@ -86,13 +87,14 @@ func play(t *testing.T, d *datadriven.TestData) (string, error) {
 	f := &fake{
 		commits: commits.Commits, snapshot: empty, shards: max(s["shards"], 1),
 		write: s["write"], metadata: s["metadata"], expiry: s["expiry"], depends: s["depends"] > 0, rewrites: s["rewrites"] > 0,
+		arrive: s["arrive"], compute: s["compute"] > 0,
 	}
 	instant := math.Inf(1)
 	config := Config{
 		Table: f, Observer: f, Cursor: f, ExpiresItself: s["expires-itself"] > 0, Lockstep: s["lockstep"] > 0,
 		Calendar: Calendar{commits, []scenarios.Maintenance{maintenance, maintenance}},
 		Engine: engine.RocksDB(scenarios.Environment{
-			Writers: 1, Compactors: max(s["compactors"], 1), GetLatency: time.Second, CommitLatency: *s.seconds("latency"),
+			Writers: max(s["writers"], 1), Compactors: max(s["compactors"], 1), GetLatency: time.Second, CommitLatency: *s.seconds("latency"),
 			ReadBytesPerSecond: instant, WriteBytesPerSecond: instant, DecodeBytesPerSecond: instant, EncodeBytesPerSecond: instant,
 			MergeRowsPerSecond: instant, ShuffleBytesPerSecond: instant,
 		}),

@@ -36,6 +36,8 @@ type writer struct {
 	order                 queue.Order
 	commits               int
 	task                  ledger.Task
+	// freeSince is when the last commit became visible.
+	freeSince time.Duration
 }
 
 func (w *writer) start(s *Scheduler) {
@@ -91,7 +93,7 @@ func (w *writer) commit(c *Commit) (err error) {
 		return err
 	}
 	w.sleepUntil(w.hold(0))
-	c.End = queue.After(w.Now(), w.skipped)
+	c.End, w.freeSince = queue.After(w.Now(), w.skipped), w.Now()
 	w.Observer.Committed(*c)
 
 	for _, compaction := range due {
@@ -109,7 +111,9 @@ func (w *writer) commit(c *Commit) (err error) {
 		if err != nil {
 			return err
 		}
-		w.hold(w.passes(took))
+		if w.hold(w.passes(took)); w.Engine.Streams {
+			w.Observer.Prolonged(took)
+		}
 	}
 	w.Observer.Sample()
 	return nil
@@ -121,19 +125,16 @@ func (w *writer) ingest(b feed.Batch) (formats.Edit, error) {
 	for {
 		w.task.Reset()
 		w.base = w.Table.Current()
-		var passed time.Duration
-		passTime := func() {
-			took := w.Engine.Duration(&w.task, w.Engine.Workers(engine.Writers)) + w.Engine.CommitLatency()
-			w.sleepUntil(queue.After(w.Now(), w.passes(took-passed)))
-			passed = took
-		}
 		edit, err := w.Table.Ingest(&w.task, b)
 		if err != nil {
 			return edit, err
 		}
 		// The commit is decided when its files are written, and ends when its metadata is too.
-		passTime()
-		won, err := w.Table.Commit(&w.task, layout.Commit{Edit: edit, Base: w.base, Operation: layout.Upsert, Time: w.Now()}, b.Phase)
+		workers := w.Engine.Workers(engine.Writers)
+		writing := w.Engine.Duration(&w.task, workers)
+		w.pass(queue.After(w.checkpointPart(writing), w.Engine.CommitLatency()))
+		commit := layout.Commit{Edit: edit, Base: w.base, Operation: layout.Upsert, Time: w.Now()}
+		won, err := w.Table.Commit(&w.task, commit, Booking{b.Phase, w.Engine})
 		if err != nil {
 			return edit, err
 		}
@@ -144,9 +145,22 @@ func (w *writer) ingest(b feed.Batch) (formats.Edit, error) {
 		if !slices.ContainsFunc(w.compactions, func(c *compaction) bool { return c.RevealsRows }) {
 			w.Observer.Revealed(b)
 		}
-		passTime()
+		w.pass(w.Engine.Duration(&w.task, workers) - writing)
 		return edit, nil
 	}
+}
+
+func (w *writer) pass(d time.Duration) { w.sleepUntil(queue.After(w.Now(), w.passes(d))) }
+
+// checkpointPart is how much of a commit's writing is left when the commit starts. A streaming writer has
+// taken changes for as long as it was free, and shares its cores with any jobs on them.
+func (w *writer) checkpointPart(writing time.Duration) time.Duration {
+	if w.Lockstep || !w.Engine.Streams {
+		return writing
+	}
+	slower := w.contend(&w.task, writing)
+	early := min(w.Engine.Arrival(&w.task).Seconds()*slower, (w.started - w.freeSince).Seconds())
+	return max(engine.Seconds(float64(writing.Seconds()*slower)-early), 0)
 }
 
 // dueCompactions tells the compactions that follow commits of a new one, and lists those whose turn it is.

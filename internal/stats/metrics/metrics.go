@@ -68,11 +68,11 @@ var Totals = []Metric{
 	{"write_amp_effective", Ratio, Counted, Lower, "write_amp per change that altered a row"},
 	{"bytes_read_ingest", Bytes, Counted, Lower, "Bytes that the writer read"},
 	{"bytes_read_compaction", Bytes, Counted, Lower, "Bytes that the compactor read"},
-	{"bytes_shuffled", Bytes, Estimated, Lower, "Compressed bytes that Spark sent between tasks, for commits and for compactions that sort"},
+	{"bytes_shuffled", Bytes, Estimated, Lower, "Bytes that Spark or Flink sent between tasks, for commits and for compactions that sort"},
 	{"read_amp", Ratio, Counted, Lower, "The read amplification of the scenario's first read of kind scan"},
 	{"cpu_ingest_s", Seconds, Estimated, Lower, "CPU time of all commits"},
 	{"cpu_compaction_s", Seconds, Estimated, Lower, "CPU time of all compactions"},
-	{"commit_p95_s", Seconds, Estimated, Lower, "95th percentile of a commit's duration, stalls and retries included"},
+	{"commit_p95_s", Seconds, Estimated, Lower, "95th percentile of a commit's duration, with stalls, retries and a streaming writer's expiry"},
 	{"commit_max_s", Seconds, Estimated, Lower, "The longest commit"},
 	{"stall_s", Seconds, Estimated, Lower, "Time that the writer waited at the stop trigger"},
 	{"conflicts", Count, Counted, Lower, "Commits and jobs that lost a conflict"},
@@ -95,6 +95,7 @@ var Gauges = []Metric{
 	{"stored_live_bytes", Bytes, Counted, Lower, "stored_bytes in the current snapshot's data and delete files"},
 	{"stored_retained_bytes", Bytes, Counted, Lower, "stored_bytes in the files of earlier snapshots and running jobs, and in changelog files"},
 	{"stored_metadata_bytes", Bytes, Counted, Lower, "stored_bytes in the format's metadata files"},
+	{"stored_files", Files, Counted, Lower, "All files on storage, retained files and metadata included"},
 	{"l0_files", Files, Counted, Lower, "Level-0 files in the worst bucket of an LSM"},
 	{"sorted_runs", Count, Counted, Lower, "Sorted runs in the worst bucket of an LSM"},
 	{"merge_width", Files, Counted, Lower, "The most files that a reader combines for one row"},
@@ -103,6 +104,7 @@ var Gauges = []Metric{
 	{"delete_memory_bytes", Bytes, Estimated, Lower, "The most that one split holds in memory to apply deletes"},
 	{"lag_s", Seconds, Estimated, Lower, "How long a batch waited before its commit could start"},
 	{"freshness_s", Seconds, Estimated, Lower, "Age of a batch's oldest change when it became visible"},
+	{"tiering_lag_s", Seconds, Estimated, Lower, "Age of the oldest commit that Fluss has not tiered to its lake"},
 }
 
 // Inspected exist only for a stored table, and describe it as it is now.

@@ -8,8 +8,9 @@ import (
 
 // Work is what one worker does without a break.
 type Work struct {
-	Gets, Puts, Lists     int64
-	ReadBytes, WriteBytes int64
+	// Deletes cost nothing but time.
+	Gets, Puts, Lists, Deletes int64
+	ReadBytes, WriteBytes      int64
 	// DecodeBytes and EncodeBytes are uncompressed.
 	DecodeBytes, EncodeBytes int64
 	// These count the values in the bytes that are decoded, encoded and shuffled, nulls included.
@@ -53,6 +54,7 @@ func (w *Work) addTimes(o *Work, n int64) {
 	w.Gets += n * o.Gets
 	w.Puts += n * o.Puts
 	w.Lists += n * o.Lists
+	w.Deletes += n * o.Deletes
 	w.ReadBytes += n * o.ReadBytes
 	w.WriteBytes += n * o.WriteBytes
 	w.DecodeBytes += n * o.DecodeBytes
@@ -75,11 +77,18 @@ func (w *Work) addTimes(o *Work, n int64) {
 // over is one of n equal shares, rounded down.
 func (w *Work) over(n int64) Work {
 	return Work{
-		w.Gets / n, w.Puts / n, w.Lists / n, w.ReadBytes / n, w.WriteBytes / n, w.DecodeBytes / n, w.EncodeBytes / n,
+		w.Gets / n, w.Puts / n, w.Lists / n, w.Deletes / n, w.ReadBytes / n, w.WriteBytes / n, w.DecodeBytes / n, w.EncodeBytes / n,
 		w.DecodeValues / n, w.EncodeValues / n, w.ShuffleValues / n,
 		w.MergeRows / n, w.Opens / n, w.Creates / n, w.AsyncGets / n, w.AsyncPuts / n, w.ShuffleBytes / n, w.ShuffleKeys / n,
 		w.Overhead / time.Duration(n), w.ReplayTasks / n, w.ShuffleTasks / n,
 	}
+}
+
+// TakeEncoding takes out the work on the rows that go into a file, and returns it.
+func (w *Work) TakeEncoding() Work {
+	taken := Work{EncodeBytes: w.EncodeBytes, EncodeValues: w.EncodeValues, MergeRows: w.MergeRows}
+	w.addTimes(&taken, -1)
+	return taken
 }
 
 // Fixed is the part that depends on neither rows nor files.
@@ -105,8 +114,10 @@ type Stage uint8
 
 // The stages, in order.
 const (
+	// Arrive is what a streaming writer does as changes come, ahead of their checkpoint.
+	Arrive Stage = iota
 	// Open finds the current snapshot and its list of manifests. Its pieces alone follow each other.
-	Open Stage = iota
+	Open
 	// Launch is the tasks that an engine runs for a statement, however small.
 	Launch
 	// Plan reads manifests or log files.
@@ -148,6 +159,8 @@ type Task struct {
 	Unstored [Kinds]int64
 	// Created lists the files written, so that a task that loses a conflict can remove them.
 	Created []string
+	// Files counts all that were stored.
+	Files int64
 	// DataRows and DataFiles count what was written as data.
 	DataRows, DataFiles int64
 	// Merged is what a MERGE found, which engines record in a commit's metadata.
@@ -207,6 +220,7 @@ func (t *Task) Absorb(other *Task) {
 		t.Unstored[kind] += other.Unstored[kind]
 	}
 	t.Created = append(t.Created, other.Created...)
+	t.Files += other.Files
 	t.DataRows += other.DataRows
 	t.DataFiles += other.DataFiles
 }

@@ -49,12 +49,12 @@ func TestARepeatedScanRepeatsEachSplitsOpening(t *testing.T) {
 }
 
 func TestSpreadKeepsTheTotal(t *testing.T) {
-	all := Work{11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30}
+	all := Work{11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31}
 	var task Task
 	piece := task.Piece(Scan)
 	*piece = all
 	task.Spread(Scan, piece, 3)
-	if got := readBytes(&task); task.Total() != all || !slices.Equal(got, []int64{6, 4, 4}) {
+	if got := readBytes(&task); task.Total() != all || !slices.Equal(got, []int64{5, 5, 5}) {
 		t.Errorf("the pieces read %v, and add up to %+v", got, task.Total())
 	}
 }

@@ -21,10 +21,16 @@ import (
 // codecs are shared by all files, because each pools its encoders and decoders. They decode as
 // parquet-go's do, and encode with the settings that come closest to the JVM's native libraries.
 var codecs = map[string]compress.Codec{
-	"zstd":   &zstdCodec{level: zstd.SpeedDefault},
+	"zstd":   zstdCodecs[zstd.SpeedDefault],
 	"snappy": &snappyCodec{},
 	"gzip":   &gzipCodec{},
 	"none":   &uncompressed.Codec{},
+}
+
+// zstdCodecs has the four speeds that libzstd's levels come to.
+var zstdCodecs = map[zstd.EncoderLevel]*zstdCodec{
+	zstd.SpeedFastest: {level: zstd.SpeedFastest}, zstd.SpeedDefault: {level: zstd.SpeedDefault},
+	zstd.SpeedBetterCompression: {level: zstd.SpeedBetterCompression}, zstd.SpeedBestCompression: {level: zstd.SpeedBestCompression},
 }
 
 // zstdWindowBytes is libzstd's at level 3. An encoder holds twice this in memory.
@@ -60,10 +66,7 @@ func (c *zstdCodec) Encode(dst, src []byte) (_ []byte, err error) {
 	return dst, nil
 }
 
-var (
-	fastestZstd = &zstdCodec{level: zstd.SpeedFastest}
-	lazyZstd    = &zstdCodec{level: zstd.SpeedDefault, lazy: true}
-)
+var lazyZstd = &zstdCodec{level: zstd.SpeedDefault, lazy: true}
 
 // plainPageCodec picks the encoder for a plain page.
 //
@@ -92,7 +95,7 @@ func plainPageCodec(codec compress.Codec, values *rows.Column) compress.Codec {
 	if 4*gaps < 3*len(v) {
 		return codec
 	}
-	return fastestZstd
+	return zstdCodecs[zstd.SpeedFastest]
 }
 
 // snappyCodec searches for matches about as hard as the reference library. parquet-go's searches

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/wabench/wabench/internal/storage/rows"
 )
 
@@ -32,6 +33,8 @@ const ArrowGroupRows = 1 << 20
 type Options struct {
 	// Codec is "zstd", "snappy", "gzip" or "none".
 	Codec string
+	// ZstdLevel is as in libzstd, whose default of 3 a zero stands for.
+	ZstdLevel int
 	// Root names the root of the schema.
 	Root string
 	// The defaults are 128 MiB, 1 MiB and 1 MiB.
@@ -101,6 +104,9 @@ func NewWriter(w io.Writer, fields []rows.Field, o Options) (*Writer, error) {
 		return nil, errors.New("parquet: unknown column type")
 	case min(o.RowGroupBytes, o.PageBytes, o.DictionaryBytes, int64(o.PageRows)) < 0:
 		return nil, errors.New("parquet: a negative limit")
+	}
+	if o.Codec == "zstd" && o.ZstdLevel != 0 {
+		codec = zstdCodecs[zstd.EncoderLevelFromZstd(o.ZstdLevel)]
 	}
 	o.Root = cmp.Or(o.Root, "schema")
 	o.RowGroupBytes = cmp.Or(o.RowGroupBytes, 128<<20)

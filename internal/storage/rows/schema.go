@@ -48,6 +48,14 @@ type Schema struct {
 // PartitionColumn is the index of the partition column, if the table is partitioned.
 func (s Schema) PartitionColumn() int { return len(s.Fields) - 1 }
 
+// PrimaryKey lists the key and any partition column, which an upsert into Paimon or Iceberg needs too.
+func (s Schema) PrimaryKey() []int {
+	if s.Partitioned {
+		return []int{KeyColumn, s.PartitionColumn()}
+	}
+	return []int{KeyColumn}
+}
+
 // All returns the index of every column.
 func (s Schema) All() []int {
 	all := make([]int, len(s.Fields))

@@ -46,6 +46,7 @@ type Object interface {
 type Store struct {
 	backend     Backend
 	files       map[string]held
+	storedFiles int64
 	storedBytes [ledger.Kinds]int64
 	// unstoredBytes is the part of those that is in no file.
 	unstoredBytes int64
@@ -72,6 +73,9 @@ func (s *Store) StoredBytes() (total int64) {
 	}
 	return total
 }
+
+// StoredFiles counts them.
+func (s *Store) StoredFiles() int64 { return s.storedFiles }
 
 // StoredBytesOf is the size of the files of one kind.
 func (s *Store) StoredBytesOf(kind ledger.Kind) int64 { return s.storedBytes[kind] }
@@ -143,10 +147,17 @@ func (s *Store) Replace(path string, data []byte, kind ledger.Kind, task *ledger
 }
 
 func (s *Store) stored(path string, size int64, kind ledger.Kind, task *ledger.Task, work *ledger.Work) {
-	old := s.files[path]
-	s.Uncount(old.sizeBytes, old.kind)
+	s.forget(path)
 	s.files[path] = held{size, kind}
 	s.Count(size, kind, task, work)
+}
+
+func (s *Store) forget(path string) {
+	if old, ok := s.files[path]; ok {
+		s.storedBytes[old.kind] -= old.sizeBytes
+		s.storedFiles--
+		delete(s.files, path)
+	}
 }
 
 // PutUncounted writes a whole file whose bytes are counted already, as unstored ones.
@@ -221,9 +232,7 @@ func (s *Store) Remove(paths []string) error {
 		if err := s.backend.Remove(path); err != nil {
 			return fmt.Errorf("remove %s: %w", path, err)
 		}
-		old := s.files[path]
-		s.Uncount(old.sizeBytes, old.kind)
-		delete(s.files, path)
+		s.forget(path)
 	}
 	return nil
 }

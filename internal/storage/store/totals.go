@@ -41,27 +41,29 @@ func (s *Store) PutSized(path string, data []byte, sizeBytes int64, kind ledger.
 
 // Count charges the writing of a file to a task and to one of that task's pieces.
 func (s *Store) Count(sizeBytes int64, kind ledger.Kind, task *ledger.Task, work *ledger.Work) {
-	s.storedBytes[kind] += sizeBytes
+	s.countBytes(sizeBytes, kind, task, work)
+	s.storedFiles++
+	task.Files++
 	work.Puts++
+}
+
+func (s *Store) countBytes(sizeBytes int64, kind ledger.Kind, task *ledger.Task, work *ledger.Work) {
+	s.storedBytes[kind] += sizeBytes
 	work.WriteBytes += sizeBytes
 	task.Written[kind] += sizeBytes
 }
 
-// Uncount takes away the bytes of any number of deleted files.
-func (s *Store) Uncount(sizeBytes int64, kind ledger.Kind) { s.storedBytes[kind] -= sizeBytes }
-
 // CountUnstored charges for bytes that the lab puts in no file, such as a catalog's rows or a
 // replica. They take no request.
 func (s *Store) CountUnstored(sizeBytes int64, kind ledger.Kind, task *ledger.Task, work *ledger.Work) {
-	s.Count(sizeBytes, kind, task, work)
-	work.Puts--
+	s.countBytes(sizeBytes, kind, task, work)
 	task.Unstored[kind] += sizeBytes
 	s.unstoredBytes += sizeBytes
 }
 
 // UncountUnstored takes such bytes away.
 func (s *Store) UncountUnstored(sizeBytes int64, kind ledger.Kind) {
-	s.Uncount(sizeBytes, kind)
+	s.storedBytes[kind] -= sizeBytes
 	s.unstoredBytes -= sizeBytes
 }
 
@@ -78,19 +80,22 @@ func (s *Store) Undo(task *ledger.Task) error {
 	if s.holdsFiles() {
 		return s.Remove(task.Created)
 	}
+	s.storedFiles -= task.Files
 	return nil
 }
 
 // Garbage is a set of files that are to be deleted together. It has their names, or for a store of
-// [Totals] only their bytes. The zero value is empty.
+// [Totals] only their number and bytes. The zero value is empty.
 type Garbage struct {
 	paths           []string
+	files           int64
 	bytes, unstored [ledger.Kinds]int64
 }
 
 // Absorb moves other garbage into this.
 func (g *Garbage) Absorb(other *Garbage) {
 	g.paths = append(g.paths, other.paths...)
+	g.files += other.files
 	for kind := range g.bytes {
 		g.bytes[kind] += other.bytes[kind]
 		g.unstored[kind] += other.unstored[kind]
@@ -106,6 +111,7 @@ func (s *Store) Condemn(g *Garbage, path string, sizeBytes int64, kind ledger.Ki
 	if s.holdsFiles() {
 		g.paths = append(g.paths, path)
 	} else {
+		g.files++
 		g.bytes[kind] += sizeBytes
 	}
 }
@@ -113,6 +119,7 @@ func (s *Store) Condemn(g *Garbage, path string, sizeBytes int64, kind ledger.Ki
 // Delete removes the files of some garbage, the last one first, and leaves it empty.
 func (s *Store) Delete(g *Garbage) error {
 	paths := g.paths
+	s.storedFiles -= g.files
 	for kind, bytes := range g.bytes {
 		s.storedBytes[kind] -= bytes
 		s.UncountUnstored(g.unstored[kind], ledger.Kind(kind))

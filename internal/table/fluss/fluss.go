@@ -40,6 +40,8 @@ type Table struct {
 	logs       []log
 	local      int
 	localBytes int64
+	// untiered are the logs that the lake lacks, oldest first.
+	untiered []log
 	// tiered gives, for each of the lake's snapshots, the table's that came with it.
 	tiered []int64
 	// expired is the last commit that has lost a log.
@@ -109,6 +111,12 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
 		if err := t.lake.Commit(task, lake); err != nil {
 			return err
 		}
+		// It takes all logs that there are when it starts.
+		for _, f := range remove {
+			for len(t.untiered) > 0 && t.untiered[0].ID <= f.ID {
+				t.untiered = t.untiered[1:]
+			}
+		}
 		for int64(len(t.tiered)) < t.lake.Current().Number {
 			t.tiered = append(t.tiered, t.Current().Number+1)
 		}
@@ -135,6 +143,7 @@ func (t *Table) keep(task *ledger.Task, add, remove []*formats.File, now time.Du
 			t.uploaded[f.ID], t.pending, flushes = false, append(t.pending, f), true
 		} else if f.Kind == formats.Log && f.Level == 0 {
 			t.logs, t.localBytes = append(t.logs, log{f, t.Current().Number, now}), t.localBytes+f.SizeBytes
+			t.untiered = append(t.untiered, t.logs[len(t.logs)-1])
 			t.store.CountUnstored(int64(t.options.Replicas)*f.SizeBytes, ledger.Changelog, task, work)
 		}
 	}
@@ -192,6 +201,14 @@ func (t *Table) Expire(task *ledger.Task, now, retain time.Duration, _ int64) er
 	}
 	// Only the lake's own compaction takes its files away, so no job can lose an input.
 	return errors.Join(t.store.Delete(&garbage), t.lake.Expire(task, now, retain, math.MaxInt64))
+}
+
+// UntieredSince implements [layout.Tiered].
+func (t *Table) UntieredSince() time.Duration {
+	if len(t.untiered) == 0 {
+		return math.MaxInt64
+	}
+	return t.untiered[0].time
 }
 
 // OldestChange implements [layout.Logged].

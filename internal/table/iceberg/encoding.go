@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/plane"
@@ -29,6 +30,22 @@ func numbered(schema rows.Schema) []rows.Field {
 	return fields
 }
 
+// identifierFields are those that an equality delete holds.
+func identifierFields(schema rows.Schema) (identifiers []rows.Field) {
+	fields := numbered(schema)
+	for _, column := range schema.PrimaryKey() {
+		identifiers = append(identifiers, fields[column])
+	}
+	return identifiers
+}
+
+func idsOf(fields []rows.Field) (ids []int32) {
+	for _, f := range fields {
+		ids = append(ids, f.ID)
+	}
+	return ids
+}
+
 // Encoding describes Iceberg's files for a table of a format version.
 func Encoding(schema rows.Schema, version int, parquet parquetfile.Options) plane.Encoding {
 	parquet.Root = "table"
@@ -45,7 +62,9 @@ func Encoding(schema rows.Schema, version int, parquet parquetfile.Options) plan
 		return plane.FileFormat{Fields: fields, Options: options}
 	}
 	positions := file(positionFields, [2]string{"delete-type", "position"})
-	equality := file(fields[:1], [2]string{"delete-type", "equality"}, [2]string{"delete-field-ids", "1"})
+	identifiers := identifierFields(schema)
+	ids := strings.ReplaceAll(strings.Trim(fmt.Sprint(idsOf(identifiers)), "[]"), " ", ", ")
+	equality := file(identifiers, [2]string{"delete-type", "equality"}, [2]string{"delete-field-ids", ids})
 	return plane.Encoding{
 		Data:      file(fields),
 		Sources:   sources,

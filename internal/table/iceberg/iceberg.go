@@ -53,7 +53,7 @@ type Table struct {
 	options Options
 	random  *rand.ChaCha8
 
-	fields []rows.Field
+	fields, identifiers []rows.Field
 	// partitionColumn is empty in an unpartitioned table.
 	partitionColumn         string
 	entrySchema, listSchema fileSchema
@@ -85,14 +85,14 @@ func New(config layout.Config, options Options) *Table {
 	copy(seed[8:], "iceberg metadata")
 	t := &Table{
 		History: layout.NewHistory(config, applies), config: config, options: options,
-		random: rand.NewChaCha8(seed), fields: numbered(config.Schema),
+		random: rand.NewChaCha8(seed), fields: numbered(config.Schema), identifiers: identifierFields(config.Schema),
 	}
 	if config.Schema.Partitioned {
 		t.partitionColumn = t.fields[config.Schema.PartitionColumn()].Name
 	}
 	t.entrySchema, t.listSchema = entrySchema(options.Version, t.partitionColumn), listSchema(options.Version)
 	if t.schemaJSON = schemaJSON(t.fields); options.Upsert {
-		t.schemaJSON = schemaJSON(t.fields, t.fields[rows.KeyColumn].ID)
+		t.schemaJSON = schemaJSON(t.fields, idsOf(t.identifiers)...)
 	}
 	t.tableID, t.writerID, t.settingsJSON = t.newUUID(), t.newUUID(), t.settings()
 	return t

@@ -115,7 +115,7 @@ func (t *Table) fieldsOf(kind formats.Kind) []rows.Field {
 	case formats.PositionDeletes:
 		return positionFields
 	case formats.EqualityDeletes:
-		return t.fields[:1]
+		return t.identifiers
 	default:
 		return t.fields
 	}
@@ -157,7 +157,7 @@ func (p *producer) entryRecord(e entry) *entryRecord {
 	case formats.PositionDeletes:
 		file.Content = positionContent
 	case formats.EqualityDeletes:
-		file.Content, file.EqualityIDs, file.SortOrder = equalityContent, &[]int32{p.fields[rows.KeyColumn].ID}, new(int32)
+		file.Content, file.EqualityIDs, file.SortOrder = equalityContent, new(idsOf(p.identifiers)), new(int32)
 	default:
 		file.SortOrder = new(int32)
 	}

@@ -209,7 +209,14 @@ func (r *reader) describeEquality(f *formats.File, record *fileRecord) {
 	if key >= 0 && f.Columns[key].Nulls == 0 {
 		f.MinKey, f.MaxKey = f.Columns[key].Min, f.Columns[key].Max
 	}
-	if key < 0 || len(ids) > 1 || fields[key].Type == otherType {
+	// A column with one value, as a partition's has, rules out nothing more.
+	varied := 0
+	for i, stats := range f.Columns {
+		if i == key || stats.Min != stats.Max {
+			varied++
+		}
+	}
+	if key < 0 || varied > 1 || fields[key].Type == otherType {
 		r.uncounted.Add("Equality delete files are not ruled out by the bounds of all their columns, so an engine may apply fewer to a data file than are counted.")
 	}
 }

@@ -108,3 +108,15 @@ type Logged interface {
 	// OldestChange is the first snapshot whose [Reader.Change] can still be read.
 	OldestChange() int64
 }
+
+// Restorer is a Layout whose streaming writer learns each bucket's files from the metadata.
+type Restorer interface {
+	// ChargeRestore charges a task for that.
+	ChargeRestore(*ledger.Task, formats.Shard)
+}
+
+// Tiered is a Layout whose commits reach a lake later.
+type Tiered interface {
+	// UntieredSince is the time of the oldest commit that has not, or the largest duration.
+	UntieredSince() time.Duration
+}

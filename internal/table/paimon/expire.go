@@ -18,6 +18,7 @@ func (t *Table) Expire(task *ledger.Task, now, retain time.Duration, pinned int6
 	t.chargeLatestID(work)
 	t.chargeEarliestID(work)
 	work.Add(ledger.List(0)) // the consumers
+	files := t.store.StoredFiles()
 	err := t.ExpireWhile(pinned, func(retained []layout.Retained) bool {
 		expired := int(retained[0].Number - oldest)
 		if expired >= t.options.ExpireLimit || len(retained) <= t.options.MinSnapshots {
@@ -32,6 +33,7 @@ func (t *Table) Expire(task *ledger.Task, now, retain time.Duration, pinned int6
 	expired := int(t.Oldest() - oldest)
 	if expired > 0 {
 		chargeDeletion(task, work, t.retained[:expired+1])
+		chargeDeletes(task, files-t.store.StoredFiles())
 		t.retained = t.retained[expired:]
 	} else if work.Add(probe); t.hasEarliestHint {
 		return err
@@ -67,5 +69,14 @@ func chargeDeletion(task *ledger.Task, work *ledger.Work, snapshots []snapshotFi
 				aside.Add(m.read())
 			}
 		}
+	}
+}
+
+// chargeDeletes has a thread for each worker delete files one by one (file-operation.thread-num).
+func chargeDeletes(task *ledger.Task, files int64) {
+	const mostPieces = 256
+	for pieces := min(files, mostPieces); pieces > 0; pieces-- {
+		task.Piece(ledger.Write).Deletes = files / pieces
+		files -= files / pieces
 	}
 }

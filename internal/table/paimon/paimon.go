@@ -173,6 +173,29 @@ func (t *Table) ChargeChange(task *ledger.Task) {
 	}
 }
 
+// ChargeRestore implements [layout.Restorer], as FileSystemWriteRestore does. A task manager has no
+// cache of manifests, and fetches them side by side.
+func (t *Table) ChargeRestore(task *ledger.Task, shard formats.Shard) {
+	work := task.Piece(ledger.Arrive)
+	t.chargeLatestID(work)
+	work.Add(t.latest().document.read())
+	t.latest().chargeLists(work)
+	var fetched ledger.Work
+	for _, m := range t.manifests {
+		if !t.schema.Partitioned || m.mayHold([]int{shard.Partition}) {
+			fetched.Add(m.read())
+		}
+	}
+	fetched.AsyncGets = max(fetched.Gets-1, 0)
+	work.Add(fetched)
+	if m := t.index.manifest; m != nil {
+		work.Add(m.read())
+	}
+	if hashes := t.index.hashes[shard]; hashes != nil {
+		work.Add(ledger.Get(hashes.SizeBytes))
+	}
+}
+
 func (t *Table) latest() snapshotFiles { return t.retained[len(t.retained)-1] }
 
 // probe is a request that only learns whether a file exists.
