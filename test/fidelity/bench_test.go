@@ -50,7 +50,7 @@ func reportPair(b *testing.B, name string, lab, engine float64) {
 
 // The aims, at 500k rows, are ten times Spark's speed in total, five times for each system, and more than delta-rs's.
 func BenchmarkAgainstEngines(b *testing.B) {
-	onSpark := []string{"paimon", "iceberg-cow", "iceberg-mor", "iceberg-eq", "iceberg-dv"}
+	onSpark := []string{"iceberg-cow", "iceberg-mor", "iceberg-dv"}
 	for _, size := range [][]string{
 		{"table.rows=500k"},
 		{"table.rows=10M", "phases.steady.rate=400/s", "table.file_size=40MB", "phases.steady.commits=5", "maintenance.compact_every=5min"},

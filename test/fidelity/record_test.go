@@ -20,6 +20,10 @@ var (
 	keep   = flag.String("keep", "", "keep each scenario's report and tables in this folder")
 )
 
+func isWanted(system string) bool {
+	return *only == "" || slices.Contains(strings.Split(*only, ","), system)
+}
+
 // recording is what one real engine did in one scenario.
 type recording struct {
 	Engine string `json:"engine"`
@@ -51,15 +55,14 @@ func TestRecord(t *testing.T) {
 	}
 	for _, name := range slices.Concat(counted, timed) {
 		t.Run(name, func(t *testing.T) {
-			s, err := load(t, name), error(nil)
-			if *only != "" {
-				if s, err = s.Select(strings.Split(*only, ",")); err != nil {
-					t.Fatal(err)
-				}
+			s := load(t, name)
+			s.Systems = slices.DeleteFunc(s.Systems, func(system scenarios.System) bool { return !isWanted(system.Use) && !isWanted(system.Label) })
+			if len(s.Systems) == 0 {
+				return
 			}
 			options := validate.Options{Strict: true, Say: func(text string) { t.Log(text) }}
 			if slices.Contains(counted, name) {
-				options.Conf = quick
+				options.Conf, options.CountsOnly = quick, !slices.Contains(shapes, name)
 			}
 			if *keep != "" {
 				options.Store, options.Keep = filepath.Join(*keep, name), true

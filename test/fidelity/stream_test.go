@@ -51,8 +51,8 @@ func TestRecordStream(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			batches, err := v.Stream(t.Context(), trigger)
-			if err != nil {
+			var batches []validate.MicroBatch
+			if err := v.Stream(t.Context(), trigger, &batches); err != nil {
 				t.Fatal(err)
 			}
 			results.Record(t, "stream", each.String(), batches)

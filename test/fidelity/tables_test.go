@@ -26,10 +26,13 @@ func TestTables(t *testing.T) {
 	timeOrders := [][]string{{"Scenario", "Figure", "Pairs that are apart", "In the right order", "Really lower, but not in the lab"}}
 	for _, name := range slices.Concat(counted, timed) {
 		c := compare(t, name, everySystem)
-		c.check(t)
+		t.Run(name, c.check)
 		counts = append(counts, c.countRows()...)
 		ranking := accuracy.Rank(c.pairs, "write_amp", "write_amp")
 		orders = append(orders, []string{name, fmt.Sprint(ranking.Compared), fmt.Sprint(ranking.Compared - len(ranking.Swapped))})
+		if slices.Contains(shapes, name) {
+			times = append(times, c.checkpointRows()...)
+		}
 		if slices.Contains(timed, name) {
 			times, timeOrders = append(times, c.effortRows()...), append(timeOrders, c.orderRows()...)
 		}
@@ -49,7 +52,10 @@ func gapCell(gap float64) string {
 
 func (c comparison) countRows() (table [][]string) {
 	for _, p := range c.pairs {
-		cells := []string{c.name, p.Lab.Label, metrics.Format(p.Real.Metrics["write_amp"], metrics.Ratio)}
+		cells := []string{c.name, p.Lab.Label, ""}
+		if amp, inBytes := p.Real.Metrics["write_amp"]; inBytes {
+			cells[2] = metrics.Format(amp, metrics.Ratio)
+		}
 		for _, metric := range barred {
 			cell := gapCell(p.Gap(metric))
 			if math.Abs(p.Gap(metric)) > p.Bar(metric) {
@@ -83,6 +89,12 @@ func (c comparison) effortRows() (table [][]string) {
 		}
 	}
 	return table
+}
+
+// checkpointRows keeps the commits on Flink, which has its defaults in every scenario.
+func (c comparison) checkpointRows() [][]string {
+	c.pairs = slices.DeleteFunc(slices.Clone(c.pairs), func(p accuracy.Pair) bool { return !strings.Contains(p.Lab.Validated, "Flink") })
+	return slices.DeleteFunc(c.effortRows(), func(row []string) bool { return row[2] != "cpu_ingest_s" })
 }
 
 func (c comparison) orderRows() (table [][]string) {

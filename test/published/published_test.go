@@ -105,6 +105,14 @@ func icebergAtVLDB(t *testing.T) []ratio {
 	}
 }
 
+func rocksDBOverwrite(t *testing.T) []ratio {
+	run := simulate(t, "rocksdb-overwrite")["lsm-leveled"]
+	return []ratio{
+		{"RocksDB: write amplification", 10.3, run.Phases[1].Metrics["write_amp_rows"]},
+		{"RocksDB: the final size over the load's", 1.1, run.Metrics["stored_live_bytes"] / run.Metrics["bytes_load"]},
+	}
+}
+
 // misses are those that docs/fidelity.md explains.
 var misses = []string{
 	"Delta: the last query over the first, never compacted",
@@ -120,7 +128,7 @@ var misses = []string{
 func TestSlowPublishedExperiments(t *testing.T) {
 	slow.Only(t)
 	table := [][]string{{"Ratio", "Published", "Lab", "Holds"}}
-	for _, r := range slices.Concat(deltaCompaction(t), lhbench(t), icebergAtVLDB(t)) {
+	for _, r := range slices.Concat(deltaCompaction(t), lhbench(t), icebergAtVLDB(t), rocksDBOverwrite(t)) {
 		if known := slices.Contains(misses, r.name); r.holds() == known {
 			t.Errorf("%s is %.3g for a published %.3g; is it a known miss? %v", r.name, r.lab, r.published, known)
 		}

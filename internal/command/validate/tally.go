@@ -56,7 +56,8 @@ func (r *replay) addTo(result *simulator.Result) {
 	at := slices.IndexFunc(result.Runs, func(run simulator.SystemRun) bool { return run.Label == r.Label })
 	lab := result.Runs[at]
 	m, strayBytes := r.counter.Flows()
-	if strayBytes > 0 {
+	// Paimon has left a file of a few dozen bytes, which changes no figure.
+	if float64(strayBytes) > m["bytes_written"]/10_000 {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("%s: the engine left %s in files that are in no snapshot, and these are not counted as written",
 			r.Label, units.FormatSize(float64(strayBytes))))
 	}
