@@ -79,17 +79,17 @@ baselines: build
 agreement:
 	go test ./test/agreement -count=1 -timeout 4h -run WholeTable -whole
 
-# Needs Python and a JDK, and takes about 50 minutes on two idle cores. It records what test/calibration/testdata
+# Needs Python and a JDK, and takes about an hour on two idle cores. It records what test/calibration/testdata
 # lacks, so delete the recordings there to measure anew, and rewrites internal/engine/costs.toml.
 calibration:
 	go test ./test/calibration -count=1 -timeout 4h -run Record -record
 	go test ./test/calibration -count=1 -timeout 1h -run Derive -write
 
-# Needs Python and a JDK, and takes about three hours on two cores. It records the real engines anew,
+# Needs Python and a JDK, and takes about four hours on two cores. It records the real engines anew,
 # and rewrites the results of test/fidelity and test/published.
 fidelity:
 	go test ./test/fidelity -count=1 -timeout 8h -run Record -record
-	go test ./test/fidelity -count=1 -timeout 1h -run 'Tables|LiveStream' -write
+	go test ./test/fidelity -count=1 -timeout 1h -run 'Tables|LiveStream|Stalls' -write
 	WABENCH_SLOW=1 go test ./test/published -count=1 -write
 
 # Needs Chromium: see docs/testing.md. Go's test cache cannot see the programs that this starts.
@@ -100,7 +100,7 @@ browser:
 interop:
 	test/interop/run
 
-# The longer checks on Spark, with the same needs.
+# The longer checks on Spark and Flink, with the same needs.
 engines:
 	test/interop/run -skip '' -run Long
 

@@ -77,6 +77,10 @@ func doubtsOf(r *simulator.Result) []doubt {
 	}
 	once := func(run simulator.SystemRun) bool { return owesCompaction(run) && compactions(run) == 1 }
 	doubts := []doubt{
+		{
+			"Compaction or tiering outlasts its interval for %s, and misses turns, so reads slow down; try more compactors.",
+			func(run simulator.SystemRun) bool { return run.Metrics["compaction_overruns"] > 1 },
+		},
 		{"The run ended before any compaction of %s, so that work is missing from the figures.", uncompacted},
 		{"The run holds only one compaction of %s, too few to show its lasting cost.", once},
 		{

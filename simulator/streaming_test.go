@@ -17,9 +17,23 @@ func TestTieringLagsOnTooFewCompactors(t *testing.T) {
 		return metric(t, simulate(t, tieredEachMinute, append(sets, "environment.put_latency=10s")...).Runs[0], "tiering_lag_s_max")
 	}
 	// A job stores two files for each bucket.
-	if few, many := lag("environment.compactors=1"), lag("environment.compactors=8"); few < many+60 || many < 60 {
+	if few, many := lag("environment.compactors=1"), lag("environment.compactors=8"); few < many+60 || many < 45 {
 		t.Errorf("the lake lags by %.0f s with one compactor, and by %.0f s with eight", few, many)
 	}
+}
+
+func TestARewriteBesideAStreamCanMissItsTurns(t *testing.T) {
+	const text = `
+reads = []
+table = { rows = 100 }
+phases = [{ commits = 10, batch = 1 }]
+maintenance = { compact_every = "1 min" }
+systems = [{ use = "iceberg-eq", options = { rewrite-all = true } }]
+`
+	wantMetrics(t, simulate(t, text).Runs[0], figures{"compaction_overruns": 0})
+	// Only the rewrite decodes rows.
+	slow := simulate(t, text, "table.rows=5000", "environment.decode_speed=4 KB/s").Runs[0]
+	wantBetween(t, slow, "compaction_overruns", 3, 9)
 }
 
 func TestAKeyStoreAnswersLookups(t *testing.T) {

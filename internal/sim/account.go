@@ -23,6 +23,7 @@ const (
 // flows are the raw counters of a run or a phase.
 type flows struct {
 	changes, altered, commits, conflicts int64
+	overruns                             int64
 	dataRows, dataFiles                  int64
 	bytesBy                              [causes]int64
 	workBy                               [causes]ledger.Work
@@ -106,6 +107,7 @@ func (f *flows) figures(rowBytes float64) figures {
 		"changes":               float64(f.changes),
 		"commits":               float64(f.commits),
 		"conflicts":             float64(f.conflicts),
+		"compaction_overruns":   float64(f.overruns),
 		"rows_written":          float64(f.dataRows),
 		"data_files_written":    float64(f.dataFiles),
 		"bytes_written":         written,

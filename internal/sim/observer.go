@@ -36,6 +36,11 @@ func (o observer) Prolonged(by time.Duration) {
 	o.t.gauges.commitSeconds[len(o.t.gauges.commitSeconds)-1] += by.Seconds()
 }
 
+func (o observer) Overran(phase int) {
+	o.t.account.total.overruns++
+	o.t.account.phases[phase].overruns++
+}
+
 func (o observer) CaughtUp() {
 	o.t.gauges.lag = 0
 	o.t.gauges.sample()

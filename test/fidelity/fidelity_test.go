@@ -73,13 +73,10 @@ var published = map[string]float64{
 	"row-groups iceberg-dv rows_written": 0.14, "row-groups iceberg-dv bytes_data": 0.14,
 	"unseen iceberg-dv rows_written": 0.28, "unseen iceberg-dv bytes_data": 0.27,
 	"unseen delta-rs bytes_metadata": 0.5,
-	"tiny iceberg-eq bytes_deletes":  0.35,
-	"large paimon rows_written":      0.45, "large paimon bytes_data": 0.45, "large paimon bytes_metadata": 0.33,
-	"large paimon-dv rows_written": 0.32, "large paimon-dv bytes_data": 0.33, "large paimon-dv bytes_deletes": 0.4,
+	"tiny lsm-leveled rows_written":  1.8,
+	"large paimon rows_written":      0.3, "large paimon bytes_data": 0.3,
+	"large paimon-dv rows_written": 0.18, "large paimon-dv bytes_data": 0.18,
 }
-
-// publishedSwaps counts the pairs that those misses put in the wrong order.
-var publishedSwaps = map[string]int{"large": 4}
 
 func (c comparison) check(t *testing.T) {
 	for _, p := range c.pairs {
@@ -92,7 +89,7 @@ func (c comparison) check(t *testing.T) {
 			}
 		}
 	}
-	if ranking := accuracy.Rank(c.pairs, "write_amp", "write_amp"); len(ranking.Swapped) != publishedSwaps[c.name] || ranking.Compared == 0 {
+	if ranking := accuracy.Rank(c.pairs, "write_amp", "write_amp"); len(ranking.Swapped) > 0 || ranking.Compared == 0 {
 		t.Errorf("of %d pairs, the lab ranks these the wrong way round in write_amp: %v", ranking.Compared, ranking.Swapped)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/wabench/wabench/internal/command/validate"
 	"github.com/wabench/wabench/scenarios"
@@ -56,12 +55,10 @@ func TestTheLabStallsWhereFlinkDid(t *testing.T) {
 			t.Fatal(err)
 		}
 		m, live := result.Runs[0].Metrics, results.Recorded[validate.Backpressure](t, "stall", fmt.Sprint(rate))
-		// A stall that is shorter than a checkpoint's interval delays no commit.
-		least := float64(s.Phases[0].CommitEvery) / float64(time.Second)
-		if (m["stall_s"] > least) != (live.StallSeconds > least) {
+		if (m["stall_s"] > 0) != (live.StallSeconds > 0) {
 			t.Errorf("at %d changes a second, the lab stalls for %.1f s and Flink for %.1f s", rate, m["stall_s"], live.StallSeconds)
 		}
-		if live.StallSeconds > least {
+		if live.StallSeconds > 0 {
 			stalled++
 		}
 		seconds := func(x float64) string { return fmt.Sprintf("%.1f s", x) }

@@ -131,7 +131,7 @@ func (v *Validation) replays(p *play) bool {
 
 // needsTheClock tells the metrics that mean nothing in lockstep.
 func needsTheClock(metric string) bool {
-	return slices.ContainsFunc([]string{"lag_s", "freshness_s", "stall_s", "conflicts", "bytes_aborted"}, func(prefix string) bool {
+	return slices.ContainsFunc([]string{"lag_s", "freshness_s", "stall_s", "conflicts", "bytes_aborted", "compaction_overruns"}, func(prefix string) bool {
 		return strings.HasPrefix(metric, prefix)
 	})
 }

@@ -45,11 +45,13 @@ func newCompaction(s *Scheduler, how engine.Compaction) *compaction {
 
 // tick looks at every shard, unless the last job still runs.
 func (c *compaction) tick() error {
-	if len(c.running) == 0 {
-		c.written = c.s.Table.Current().Shards()
-		if err := c.trigger(); err != nil {
-			return err
-		}
+	if len(c.running) > 0 {
+		c.s.Observer.Overran(c.s.phase)
+		return c.s.Observer.Compacted()
+	}
+	c.written = c.s.Table.Current().Shards()
+	if err := c.trigger(); err != nil {
+		return err
 	}
 	return c.s.Observer.Compacted()
 }
@@ -74,6 +76,7 @@ func (c *compaction) noteCommit(shards []formats.Shard, nth int) bool {
 // trigger is one turn: it picks in the written shards, and starts the jobs that have workers.
 func (c *compaction) trigger() error {
 	if c.overdue = !c.PerShard && len(c.running) > 0; c.overdue {
+		c.s.Observer.Overran(c.s.phase)
 		return nil
 	}
 	if c.Pauses && compactEvery(c.s.Calendar.ByPhase[c.s.phase]) < 0 {

@@ -166,6 +166,7 @@ func (f *fake) Committed(c Commit) {
 
 func (f *fake) CaughtUp()               { f.say("writer has caught up") }
 func (*fake) Prolonged(time.Duration)   {}
+func (*fake) Overran(int)               {}
 func (*fake) Revealed(feed.Batch)       {}
 func (*fake) Settled(Commit) error      { return nil }
 func (*fake) Compacted() error          { return nil }

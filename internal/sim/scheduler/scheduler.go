@@ -54,6 +54,8 @@ type Observer interface {
 	CaughtUp()
 	// Compacted says that a scheduled compaction has had its turn, whether or not it found work.
 	Compacted() error
+	// Overran says that a compaction's turn has come, in a phase, while its last job still runs.
+	Overran(phase int)
 	// DebtChanged says that a job has taken or left a shard.
 	DebtChanged(formats.Shard)
 	// Sample says that the table may have changed.

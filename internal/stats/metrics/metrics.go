@@ -76,6 +76,7 @@ var Totals = []Metric{
 	{"commit_max_s", Seconds, Estimated, Lower, "The longest commit"},
 	{"stall_s", Seconds, Estimated, Lower, "Time that the writer waited at the stop trigger"},
 	{"conflicts", Count, Counted, Lower, "Commits and jobs that lost a conflict"},
+	{"compaction_overruns", Count, Estimated, Lower, "Turns of compaction, or of Fluss's tiering, that came while the last job still ran"},
 	{"puts", Count, Counted, Lower, "Write requests by the writer and maintenance"},
 	{"gets", Count, Counted, Lower, "Read requests by the writer and maintenance"},
 	{"cost_month_usd", Dollars, Estimated, Lower, "Storage, requests and compute for 30 days"},
