@@ -110,11 +110,6 @@ func someText(text string) (string, error) {
 	return text, nil
 }
 
-func boolean(text string) (bool, error) {
-	word, err := oneOf("true", "false")(text)
-	return word == "true", err
-}
-
 func seed(text string) (int64, error) {
 	n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
 	if err != nil {

@@ -20,7 +20,7 @@ func Flink(env scenarios.Environment, connector Connector) *Engine {
 	return e
 }
 
-// Fluss's servers are its writers, and append changes to their logs as those arrive. A Flink job tiers
+// Fluss has its servers as writers, which append changes to their logs as those arrive. A Flink job tiers
 // them to Paimon, whose costs they all have here.
 func Fluss(env scenarios.Environment) *Engine {
 	e := Flink(env, Paimon)

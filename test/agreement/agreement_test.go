@@ -106,6 +106,8 @@ var published = map[string]float64{
 	"TestSlowSimulationIsNearOnOtherKeys/purge ducklake bytes_read_compaction": 0.45,
 	"TestSlowSimulationIsNearOnOtherKeys/purge delta-dv incremental_bytes":     0.24,
 	"TestSlowSimulationIsNearOnOtherKeys/zipf fluss incremental_bytes":         0.18,
+	"TestSlowSimulationIsNearOnOtherKeys/zipf fluss write_amp":                 0.12,
+	"TestSlowSimulationIsNearOnOtherKeys/narrow fluss incremental_bytes":       0.12,
 	"TestSlowASingleHotRowStaysInItsPlace paimon-dv bytes_read_compaction":     0.5,
 }
 

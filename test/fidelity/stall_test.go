@@ -7,7 +7,6 @@ import (
 
 	"github.com/wabench/wabench/internal/command/validate"
 	"github.com/wabench/wabench/scenarios"
-	"github.com/wabench/wabench/simulator"
 	"github.com/wabench/wabench/test/results"
 )
 
@@ -45,16 +44,7 @@ func TestTheLabStallsWhereFlinkDid(t *testing.T) {
 	table := [][]string{{"Changes a second", "Real stall", "Lab", "Real longest lag", "Lab"}}
 	var stalled int
 	for _, rate := range stallRates {
-		s := loadStall(t, rate)
-		lab, err := simulator.New(s, simulator.Options{Simulate: true, Strict: true})
-		if err != nil {
-			t.Fatal(err)
-		}
-		result, err := lab.Run(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
-		m, live := result.Runs[0].Metrics, results.Recorded[validate.Backpressure](t, "stall", fmt.Sprint(rate))
+		m, live := simulate(t, loadStall(t, rate)).Metrics, results.Recorded[validate.Backpressure](t, "stall", fmt.Sprint(rate))
 		if (m["stall_s"] > 0) != (live.StallSeconds > 0) {
 			t.Errorf("at %d changes a second, the lab stalls for %.1f s and Flink for %.1f s", rate, m["stall_s"], live.StallSeconds)
 		}

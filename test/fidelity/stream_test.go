@@ -80,7 +80,7 @@ func realPace(batches []validate.MicroBatch, from, to float64) pace {
 	return p
 }
 
-func labPace(t *testing.T, s *scenarios.Scenario) pace {
+func simulate(t *testing.T, s *scenarios.Scenario) simulator.SystemRun {
 	t.Helper()
 	lab, err := simulator.New(s, simulator.Options{Simulate: true, Strict: true})
 	if err != nil {
@@ -90,7 +90,12 @@ func labPace(t *testing.T, s *scenarios.Scenario) pace {
 	if err != nil {
 		t.Fatal(err)
 	}
-	run := result.Runs[0]
+	return result.Runs[0]
+}
+
+func labPace(t *testing.T, s *scenarios.Scenario) pace {
+	t.Helper()
+	run := simulate(t, s)
 	return pace{
 		fallsBehind: series.PaceOf(series.Of(run.Series, "lag_s"), run.IntervalSeconds) == series.FallsBehind,
 		interval:    s.Phases[2].Duration.Seconds() / run.Phases[2].Metrics["commits"],

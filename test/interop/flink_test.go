@@ -57,7 +57,9 @@ func startFlink(t *testing.T, version string) string {
 	folder, ports := t.TempDir(), freePorts(t, 2)
 	must(t, os.WriteFile(filepath.Join(folder, "config.yaml"), fmt.Appendf(nil, flinkConfig, loopback, ports[0], ports[1], folder), 0o666))
 	for _, class := range []string{"entrypoint.StandaloneSessionClusterEntrypoint", "taskexecutor.TaskManagerRunner"} {
-		daemon := exec.Command("java", "--add-opens=java.base/java.util=ALL-UNNAMED", "--add-opens=java.base/java.lang=ALL-UNNAMED", "-Djava.io.tmpdir="+folder,
+		// Flink's own config.yaml opens these too.
+		daemon := exec.Command("java", "--add-opens=java.base/java.util=ALL-UNNAMED", "--add-opens=java.base/java.lang=ALL-UNNAMED",
+			"--add-opens=java.base/java.nio=ALL-UNNAMED", "-Djava.io.tmpdir="+folder,
 			"-cp", filepath.Join(os.Getenv("WABENCH_CACHE"), "flink-"+version, "*"), "org.apache.flink.runtime."+class, "--configDir", folder)
 		must(t, daemon.Start())
 		t.Cleanup(func() {

@@ -34,15 +34,15 @@ func (p *play) effortMetrics(efforts []effort) map[string]float64 {
 	}
 	m := map[string]float64{}
 	for i, s := range p.steps {
-		switch e := efforts[i]; {
-		case s.Kind == runtrace.Scan:
+		switch e := efforts[i]; s.Kind {
+		case runtrace.Scan:
 			m[s.Read+"_cpu_ms"] += 1000 * e.cpuSeconds / scans[s.Read]
 			m[s.Read+"_bytes"] += e.readBytes / scans[s.Read]
-		case s.Kind == runtrace.Compact:
+		case runtrace.Compact:
 			m["cpu_compaction_s"] += e.cpuSeconds
 			m["bytes_read_compaction"] += e.readBytes
 			m["bytes_shuffled"] += e.shuffleBytes
-		case s.Kind == runtrace.Commit:
+		case runtrace.Commit:
 			m["cpu_ingest_s"] += e.cpuSeconds
 			m["bytes_read_ingest"] += e.readBytes
 			m["bytes_shuffled"] += e.shuffleBytes

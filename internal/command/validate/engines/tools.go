@@ -76,5 +76,5 @@ func checkJava(ctx context.Context) error {
 	default:
 		return nil
 	}
-	return fmt.Errorf("Spark, Flink and RocksDB need Java, and %s %s: %s", java, problem, needJava)
+	return fmt.Errorf("the engines on the JVM need Java, and %s %s: %s", java, problem, needJava)
 }

@@ -36,7 +36,7 @@ def add_resources(settings: dict[str, str]) -> None:
 
 
 class Flink(Spark):
-    """Spark, and a second JVM with Flink's client and, unless there is a cluster, a mini-cluster."""
+    """Spark, and a second JVM with a mini-cluster or the client of another."""
 
     def __init__(self, settings: dict[str, str]) -> None:
         add_resources(settings)
@@ -51,8 +51,8 @@ class Flink(Spark):
         super().__init__(settings)
 
     def functions(self) -> list[Callable[..., None]]:
-        own = [self.flink_sql, self.start, self.checkpoint, self.stop]
-        return [*super().functions(), *own, self.start_api, self.commit_api]
+        job: list[Callable[..., None]] = [self.flink_sql, self.start, self.checkpoint, self.stop]
+        return [*super().functions(), *job, self.start_api, self.commit_api]
 
     def take_usage(self) -> dict[str, float]:
         usage, self.commit_usage = self.commit_usage, None
