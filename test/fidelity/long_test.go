@@ -1,10 +1,12 @@
 package fidelity
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -91,12 +93,18 @@ type longPair struct {
 
 func compareLong(t *testing.T, shape, system string, commits int) (p longPair) {
 	t.Helper()
-	for _, seed := range longSeeds {
-		outcome, err := newLongValidation(t, shape, system, seed, commits).Alone(t.Context(), "file:///warehouse")
-		if err != nil {
-			t.Fatal(err)
-		}
-		lab, r := outcome.Result.Runs[0], results.Recorded[longRecording](t, shape, fmt.Sprint(system, "-", seed))
+	outcomes, errs := make([]*validate.Outcome, len(longSeeds)), make([]error, len(longSeeds))
+	var running sync.WaitGroup
+	for i, seed := range longSeeds {
+		v := newLongValidation(t, shape, system, seed, commits)
+		running.Go(func() { outcomes[i], errs[i] = v.Alone(t.Context(), "file:///warehouse") })
+	}
+	running.Wait()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+	for i, seed := range longSeeds {
+		lab, r := outcomes[i].Result.Runs[0], results.Recorded[longRecording](t, shape, fmt.Sprint(system, "-", seed))
 		if r.Engine != lab.Validated {
 			t.Fatalf("%s was recorded with another release (%s); run `make fidelity`", system, r.Engine)
 		}
@@ -127,10 +135,7 @@ func TestSlowLSMsAgainstRecordedLongRuns(t *testing.T) {
 	slow.Only(t)
 	for _, system := range longSystems {
 		for _, shape := range longShapes {
-			t.Run(system+"-"+shape, func(t *testing.T) {
-				t.Parallel()
-				compareLong(t, shape, system, milestones[1]).check(t, shape)
-			})
+			compareLong(t, shape, system, milestones[1]).check(t, system+" in "+shape)
 		}
 	}
 }
