@@ -33,14 +33,21 @@ func Baseline(w io.Writer, r *simulator.Result) error {
 			System: run.System, Label: run.Label, RealOf: run.RealOf, Follows: run.Follows, Validated: run.Validated,
 			Seed: run.Seed, Point: run.Point, Options: run.Options, Metrics: map[string]float64{},
 		}
-		for name, value := range run.Metrics {
-			d := r.Definitions[name]
-			if d.Basis == metrics.Timed {
-				continue
+		keep := func(into map[string]float64, prefix string, all map[string]float64) {
+			for name, value := range all {
+				d := r.Definitions[prefix+name]
+				if d.Basis == metrics.Timed {
+					continue
+				}
+				if into[name] = portable(value); d != usual[prefix+name] {
+					b.Definitions[prefix+name] = d
+				}
 			}
-			if kept.Metrics[name] = portable(value); d != usual[name] {
-				b.Definitions[name] = d
-			}
+		}
+		keep(kept.Metrics, "", run.Metrics)
+		if h := run.Horizon; h != nil {
+			kept.Horizon = &simulator.Horizon{Seconds: h.Seconds, EndedBy: h.EndedBy, Metrics: map[string]float64{}}
+			keep(kept.Horizon.Metrics, metrics.HorizonPrefix, h.Metrics)
 		}
 		for _, read := range run.Reads {
 			kept.Reads = append(kept.Reads, simulator.ReadRun{Name: read.Name, Kind: read.Kind})
@@ -77,7 +84,7 @@ func restoreDefinitions(r *simulator.Result) {
 	}
 	usual := usualDefinitions(r)
 	for _, run := range r.Runs {
-		for name := range run.Metrics {
+		for _, name := range run.MetricNames() {
 			if _, ok := r.Definitions[name]; !ok {
 				// A metric that this build has dropped stays, so that it can be seen to vanish.
 				r.Definitions[name] = usual[name]

@@ -134,21 +134,25 @@ func chartsOf(r *simulator.Result) (charts []*picture) {
 			}
 		}
 	}
-	g := gallery{pooled(r), pensOf(r)}
+	// Totals are the horizon's, and what is charted over time is the run's, where each commit shows.
+	g, far := gallery{pooled(r), pensOf(r)}, gallery{pooled(judged(r)), pensOf(r)}
 	if len(varied(r)) > 0 {
-		add("Across the sweep", g.sweep()...)
+		add("Across the sweep", far.sweep()...)
 		return charts
 	}
 	if isValidation(r) {
 		g.validation(add)
 		return charts
 	}
-	add("Trade-offs", g.frontier(), g.cost())
-	add("Writing", g.byCause(), g.byKind(), g.byLevel(), g.writeAmp())
+	add("Trade-offs", far.frontier(), far.cost())
+	if hasHorizon(r) {
+		add("Across the horizon", far.acrossHorizon()...)
+	}
+	add("Writing", far.byCause(), far.byKind(), far.byLevel(), far.writeAmp())
 	for _, t := range upkeepTimelines {
 		add("Keeping up", g.timeline(t, levelsOf, true))
 	}
-	add("Storage", g.storage())
+	add("Storage", far.storage())
 	for _, t := range spaceTimelines {
 		add("Storage", g.timeline(t, levelsOf, true))
 	}
@@ -166,7 +170,7 @@ func chartsOf(r *simulator.Result) (charts []*picture) {
 
 // chartFamilies matches the charts that are not timelines of the whole table.
 var chartFamilies = regexp.MustCompile(
-	`^(frontier|cost|write-amp|(written|stored)-by-[a-z]+|(sweep|winners)-[a-z]+|` +
+	`^(frontier|cost|write-amp|(written|stored)-by-[a-z]+|(sweep|winners)-[a-z]+|horizon-(written|stored|read-.+)|` +
 		`read-.+-(amp|timed|estimated|latency)|real-.+-(files|stored))$`)
 
 func isChartName(name string) bool {
@@ -243,6 +247,9 @@ func subtitle(r *simulator.Result, metric, ofSeeds string) string {
 	}
 	if simulated(r) {
 		estimated = "Simulated under " + profile(r) + "."
+		if len(r.Phases) == 0 && len(r.Sweep) == 0 && len(r.Runs) > 0 {
+			estimated = "Simulated over " + formatSeconds(lastSecond(r.Runs[0])) + ", under " + profile(r) + "."
+		}
 	}
 	if r.Table != nil {
 		estimated, subject = "Estimated from the row size of the table's largest files.", "Table: "

@@ -35,7 +35,7 @@ func CSV(w io.Writer, r *simulator.Result) error {
 		}
 		for _, name := range names {
 			cell := ""
-			if value, ok := run.Metrics[name]; ok {
+			if value, ok := run.Metric(name); ok {
 				cell = csvNumber(value)
 			}
 			record = append(record, cell)
@@ -121,7 +121,7 @@ func GitHub(w io.Writer, r *simulator.Result) error {
 func exportedMetrics(r *simulator.Result) []string {
 	present := map[string]bool{}
 	for _, run := range r.Runs {
-		for name := range run.Metrics {
+		for _, name := range run.MetricNames() {
 			present[name] = true
 		}
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/wabench/wabench/internal/compare/accuracy"
 	"github.com/wabench/wabench/internal/compare/gate"
+	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/internal/text/decode"
 	"github.com/wabench/wabench/internal/text/prose"
 	"github.com/wabench/wabench/scenarios"
@@ -177,9 +178,12 @@ func checkRuns(r *simulator.Result) error {
 				return fmt.Errorf("%s has two runs with seed %d", g.Name(), run.Seed)
 			}
 			seeds[run.Seed] = true
-			sets := []map[string]simulator.Series{run.Series}
-			for _, read := range run.Reads {
-				sets = append(sets, read.Series)
+			var sets []map[string]simulator.Series
+			for _, part := range []simulator.SystemRun{run, run.AtHorizon()} {
+				sets = append(sets, part.Series)
+				for _, read := range part.Reads {
+					sets = append(sets, read.Series)
+				}
 			}
 			for _, set := range sets {
 				if err := checkSeries(set); err != nil {
@@ -211,15 +215,18 @@ func checkNulls(data []byte) error {
 		Runs []struct {
 			Label   string
 			Metrics map[string]*float64
+			Horizon struct{ Metrics map[string]*float64 }
 		}
 	}
 	if err := json.Unmarshal(data, &saved); err != nil {
 		return err
 	}
 	for _, run := range saved.Runs {
-		for name, value := range run.Metrics {
-			if value == nil {
-				return fmt.Errorf("%s: %s is null", run.Label, name)
+		for prefix, all := range map[string]map[string]*float64{"": run.Metrics, metrics.HorizonPrefix: run.Horizon.Metrics} {
+			for name, value := range all {
+				if value == nil {
+					return fmt.Errorf("%s: %s is null", run.Label, prefix+name)
+				}
 			}
 		}
 	}

@@ -88,11 +88,11 @@ func writePage(w io.Writer, r *simulator.Result, charts []*picture) error {
 		Verdict: rulingOf(r), Outcome: checksOf(r), Summary: summary(r), About: sweepInWords(r),
 		Charts: chartGroups(charts), Systems: pageSystems(r), AllMetrics: metricTables(r),
 	}
-	for _, c := range pointsOf(r) {
+	for i, c := range pointsOf(r) {
 		if len(c.values) > 0 {
-			p.Points = append(p.Points, pagePoint{pointName(varied(r), c.values), c.tables()})
+			p.Points = append(p.Points, pagePoint{pointName(varied(r), c.values), pointTables(r, i)})
 		} else if !isValidation(r) {
-			p.ByPhase = c.phaseTables()
+			p.ByPhase = pointsOf(judged(r))[i].phaseTables()
 		}
 	}
 	if !r.Complete {
@@ -144,13 +144,7 @@ func pageSystems(r *simulator.Result) (systems []pageSystem) {
 }
 
 func metricTables(r *simulator.Result) []metricTable {
-	present := map[string]bool{}
-	for _, run := range r.Runs {
-		for name := range run.Metrics {
-			present[name] = true
-		}
-	}
-	names := inOrder(allMetrics(r), present)
+	names := exportedMetrics(r)
 	groups := slices.Collect(slices.Chunk(pooled(r).contenders, systemsPerTable))
 	if len(varied(r)) > 0 {
 		groups = [][]contender{nil}

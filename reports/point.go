@@ -101,7 +101,12 @@ func seedsOf(r *simulator.Result) (seeds []int64) {
 type gauge func(simulator.SystemRun) float64
 
 func gaugeOf(metric string) gauge {
-	return func(run simulator.SystemRun) float64 { return lookUp(run.Metrics, metric) }
+	return func(run simulator.SystemRun) float64 {
+		if v, ok := run.Metric(metric); ok {
+			return v
+		}
+		return math.NaN()
+	}
 }
 
 func lookUp(f figures, metric string) float64 {
@@ -111,8 +116,24 @@ func lookUp(f figures, metric string) float64 {
 	return math.NaN()
 }
 
-// perDay turns a flow into what a day at the run's mean pace would give.
-func (g gauge) perDay(r *simulator.Result) gauge {
+// isStory reports whether a workload has an end of its own, so that its totals say more than its pace.
+func isStory(r *simulator.Result) bool {
+	return r.Scenario != nil && r.Scenario.Horizon == 0 && !r.Scenario.IsSteady()
+}
+
+// flowUnit says how flows are shown: after a column's title, and after a figure or a chart's axis.
+func flowUnit(r *simulator.Result) (short, long string) {
+	if isStory(r) {
+		return "", " in all"
+	}
+	return "/day", " a day"
+}
+
+// asFlow leaves a story's total as it is, and turns any other into what a day at its mean pace gives.
+func (g gauge) asFlow(r *simulator.Result) gauge {
+	if isStory(r) {
+		return g
+	}
 	return func(run simulator.SystemRun) float64 { return g(run) * daySeconds / runSeconds(r, run) }
 }
 
@@ -194,6 +215,8 @@ type goal struct {
 	// metric gives the unit and the basis, and per follows a figure in a sentence.
 	metric, per string
 	gauge       gauge
+	// upTo, unless nil, ranks the systems on the time from the start to some moment.
+	upTo func(seconds float64) gauge
 	// cause explains a figure. It has the winner to compare with, which may be the same system.
 	cause func(r *simulator.Result, s, winner contender) string
 }
@@ -216,9 +239,10 @@ func conjugate(verb string, subjects int) string {
 }
 
 func writeGoal(r *simulator.Result) goal {
+	short, long := flowUnit(r)
 	return goal{
-		name: "written", title: "written/day", long: "Written a day", verb: "write", best: "least", worst: "most",
-		metric: "bytes_written", per: " a day", gauge: gaugeOf("bytes_written").perDay(r), cause: writeCause,
+		name: "written", title: "written" + short, long: "Written" + long, verb: "write", best: "least", worst: "most",
+		metric: "bytes_written", per: long, gauge: gaugeOf("bytes_written").asFlow(r), upTo: writtenBy, cause: writeCause,
 	}
 }
 
@@ -226,7 +250,7 @@ func writeGoal(r *simulator.Result) goal {
 func readGoal(read string) goal {
 	return goal{
 		name: "read", title: read + " time", long: "Time of " + read, verb: "read", best: "fastest", worst: "slowest",
-		metric: read + "_est_ms", per: ` for "` + read + `"`, gauge: gaugeOf(read + "_est_ms"),
+		metric: read + "_est_ms", per: ` for "` + read + `"`, gauge: gaugeOf(read + "_est_ms"), upTo: meanReadBy(read),
 		cause: func(r *simulator.Result, s, winner contender) string { return readCause(r, read, s, winner) },
 	}
 }

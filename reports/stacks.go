@@ -17,7 +17,7 @@ type stack struct {
 	// one report to the next.
 	parts []part
 	usual int
-	// flow shows a scenario's figures by the day.
+	// flow shows a scenario's figures by the day, unless it is a story.
 	flow bool
 }
 
@@ -41,7 +41,8 @@ func (g gallery) stack(s stack) *picture {
 func (g gallery) stackOf(s stack, total gauge, ranked bool) *picture {
 	scaled := func(value gauge) gauge { return value }
 	if s.flow && g.r.Table == nil {
-		scaled, s.axis = func(value gauge) gauge { return value.perDay(g.r) }, s.axis+" a day"
+		_, unit := flowUnit(g.r)
+		scaled, s.axis = func(value gauge) gauge { return value.asFlow(g.r) }, s.axis+unit
 	}
 	used := func(p part) bool {
 		return slices.ContainsFunc(g.standings(p.gauge), func(s standing) bool { return s.Mean > 0 })
@@ -70,7 +71,7 @@ func (g gallery) stackOf(s stack, total gauge, ranked bool) *picture {
 func (g gallery) cost() *picture {
 	return g.stack(stack{
 		name: "cost", title: "Cost", axis: "Cost a month", metric: "cost_month_usd",
-		caption: "Thirty days of the run's work at the environment's prices. Compute is busy time only, and " +
+		caption: "Thirty days at the environment's prices. Compute is busy time only, and " +
 			"reads count only if the scenario gives them a rate.",
 		parts: partsOf("cost_%s_usd", "storage", "requests", "compute"), usual: 3,
 	})

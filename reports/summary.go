@@ -54,15 +54,25 @@ func summary(r *simulator.Result) []table {
 	case isValidation(r):
 		return validationTables(r)
 	case len(varied(r)) > 0:
-		return sweepTables(r)
+		return sweepTables(judged(r))
 	}
-	return pointsOf(r)[0].tables()
+	return pointTables(r, 0)
+}
+
+// pointTables are those of the horizon, if there is one, with the run's own figures after the first.
+func pointTables(r *simulator.Result, point int) []table {
+	tables := pointsOf(judged(r))[point].tables()
+	if !hasHorizon(r) || simulated(r) && endSeconds(r) == lastSecond(r.Runs[0].AtHorizon()) {
+		return tables
+	}
+	return withColumns(slices.Insert(tables, min(1, len(tables)), pointsOf(r)[point].ownTable()))
 }
 
 // tables has absolute figures first, and then ratios.
 func (c sweepPoint) tables() []table {
-	daily := func(title, metric string) column {
-		return column{title: title, metric: metric, gauge: gaugeOf(metric).perDay(c.r)}
+	unit, _ := flowUnit(c.r)
+	flow := func(title, metric string) column {
+		return column{title: title + unit, metric: metric, gauge: gaugeOf(metric).asFlow(c.r)}
 	}
 	tables := []table{
 		c.table("At a glance", overview(c.r)),
@@ -75,9 +85,9 @@ func (c sweepPoint) tables() []table {
 			{title: "at worst", metric: "freshness_s_max"},
 		}),
 		c.table("Writing", []column{
-			daily("ingest/day", "bytes_ingest"),
-			daily("compaction/day", "bytes_compaction"),
-			daily("files/day", "data_files_written"),
+			flow("ingest", "bytes_ingest"),
+			flow("compaction", "bytes_compaction"),
+			flow("files", "data_files_written"),
 			{title: "commit p95", metric: "commit_p95_s"},
 			{title: "stall", metric: "stall_s"},
 			{title: "conflicts", metric: "conflicts"},
@@ -260,7 +270,8 @@ func define(r *simulator.Result, name string) simulator.Definition {
 }
 
 func allMetrics(r *simulator.Result) []metrics.Metric {
-	return slices.Concat(metrics.All(readNames(r)), metrics.Inspected)
+	own := metrics.All(readNames(r))
+	return slices.Concat(own, metrics.OfHorizon(own), metrics.Inspected)
 }
 
 func readNames(r *simulator.Result) []string {

@@ -90,7 +90,7 @@ func doubtsOf(r *simulator.Result) []doubt {
 	}
 	// Storage is priced on the last quarter, so retention must have filled up before it.
 	outlastsRun := func(run simulator.SystemRun) bool {
-		return run.RetainSeconds != nil && *run.RetainSeconds > 0.75*endSeconds(r)
+		return run.RetainSeconds != nil && *run.RetainSeconds > 0.75*(runSeconds(r, run)-run.OverrunSeconds)
 	}
 	unsettled := func(run simulator.SystemRun) bool {
 		return outlastsRun(run) && run.Metrics["stored_retained_bytes"]+run.Metrics["stored_metadata_bytes"] > 0.05*run.Metrics["stored_bytes"]

@@ -38,7 +38,7 @@ func credentials(r *simulator.Result) string {
 	if len(validated) > 0 {
 		sentences = append(sentences,
 			"Validated in rows and bytes written, on up to "+units.FormatCount(accuracy.LargestTableRows)+" rows: "+strings.Join(validated, "; ")+".",
-			"Their CPU times were compared too, and some miss their aim; lag, stalls, conflicts and cost were not.")
+			"Their CPU times were compared too, and some miss their aim. Lag and stalls were compared on two streams only; conflicts and cost were not.")
 	}
 	if others := byEngine.items[""]; len(others) > 0 {
 		sentences = append(sentences, "Not validated: "+listed(others)+".")

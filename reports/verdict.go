@@ -31,11 +31,15 @@ func rulingOf(r *simulator.Result) (v ruling) {
 	if isValidation(r) {
 		return validationRuling(r)
 	}
+	var runSeconds float64
+	if hasHorizon(r) {
+		r, runSeconds = judged(r), endSeconds(r)
+	}
 	sweepPoints := pointsOf(r)
 	if len(varied(r)) > 0 {
 		v = sweepRuling(r, sweepPoints)
 	} else {
-		v = sweepPoints[0].ruling()
+		v = sweepPoints[0].ruling(runSeconds)
 	}
 	v.Trouble = slices.Concat(v.Trouble, whoIsAffected(r, sweepPoints, lostWork), failedChecks(r))
 	if !r.Complete && len(r.Runs) < len(sweepPoints)*len(seedsOf(r))*len(pooled(r).contenders) {
@@ -48,9 +52,10 @@ func rulingOf(r *simulator.Result) (v ruling) {
 	return v
 }
 
-func (c sweepPoint) ruling() (v ruling) {
+// ruling is given the length of the run if the point is its horizon.
+func (c sweepPoint) ruling(runSeconds float64) (v ruling) {
 	for _, g := range goalsOf(c.r) {
-		sentence := c.judge(g)
+		sentence := c.judge(g) + c.leadChange(g, runSeconds)
 		switch g.name {
 		case "read":
 			sentence += c.otherReads()

@@ -66,6 +66,9 @@ func workload(r *simulator.Result) string {
 	if simulated(r) {
 		facts = append(facts, "simulated")
 	}
+	if hasHorizon(r) {
+		facts = append(facts, "judged over "+horizonLength(r))
+	}
 	return strings.Join(facts, ", ")
 }
 
@@ -123,7 +126,15 @@ func key(r *simulator.Result) string {
 		text += "Counted figures repeat for a seed; estimated ones are worked out from counts under " + profile(r) +
 			"; timed ones are wall time on the lab's machine."
 	}
-	text += " A day or a month repeats the run's work. Freshness is the age of a batch's oldest change when it shows, on average."
+	switch {
+	case hasHorizon(r):
+		text += " The verdict and the tables are of " + horizonLength(r) + " of the same workload, simulated, unless they name a shorter time."
+	case isStory(r):
+		text += " A month's cost is that of the whole story, repeated for 30 days."
+	default:
+		text += " A day or a month repeats the run's work, which can be far from what a month brings: --set horizon=30d simulates one."
+	}
+	text += " Freshness is the age of a batch's oldest change when it shows, on average."
 	if len(seedsOf(r)) > 1 {
 		text += " ± is the " + percent(spread.Confidence) + " interval of the mean over seeds."
 	}

@@ -10,6 +10,7 @@ func (d *decoder) decode(n *node, stem string) *Scenario {
 		Seed:        get(root, "seed", defaultSeed, seed),
 		Table:       decodeTable(root.table("table", "table"), hasTrace(n)),
 	}
+	s.Horizon = decodeHorizon(root, s.Table)
 	s.Phases = decodePhases(root, s.Table)
 	s.Maintenance = decodeMaintenance(root, Maintenance{
 		CompactEvery: new(defaultCompactEvery),

@@ -126,7 +126,7 @@ func TestLocalities(t *testing.T) {
 func TestEveryKey(t *testing.T) {
 	uniform := Locality{Kind: "uniform"}
 	equal(t, bare(load(t, everyKey)), Scenario{
-		Name: "every-key", Description: "Sets each key to something other than its default.", Mode: "simulate", Seed: 7,
+		Name: "every-key", Description: "Sets each key to something other than its default.", Mode: "simulate", Seed: 7, Horizon: 48 * time.Hour,
 		Table: Table{
 			Rows: 1_500_000, Keys: "uuid", Partitions: 12, PartitionBy: "tenant", PartitionSkew: 1.1,
 			FileSizeBytes: 128 << 20, Codec: "snappy", Merge: "deduplicate",

@@ -11,11 +11,13 @@ import "time"
 type Scenario struct {
 	Name, Description string
 	// Mode is the command that the scenario is meant for: "run" or "simulate". Either takes it.
-	Mode   string
-	Seed   int64
-	Table  Table
-	Phases []Phase
-	Reads  []Read
+	Mode string
+	Seed int64
+	// Horizon, unless zero, is how long the workload is carried on for the verdict and the costs.
+	Horizon time.Duration
+	Table   Table
+	Phases  []Phase
+	Reads   []Read
 	// Maintenance has every field set.
 	Maintenance Maintenance
 	Environment Environment

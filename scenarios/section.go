@@ -18,7 +18,7 @@ type shape struct {
 
 var shapes = []shape{
 	{"scenario", "at the top of the file, before any [section]",
-		strings.Fields("name description mode seed table phases reads maintenance environment systems checks sweep")},
+		strings.Fields("name description mode seed horizon table phases reads maintenance environment systems checks sweep")},
 	{"table", "under [table]",
 		strings.Fields("rows columns row_size keys partitions partition_by partition_every partition_skew file_size codec merge sequence key load")},
 	{"phase", "under [[phases]]",

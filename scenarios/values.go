@@ -23,6 +23,7 @@ type parser[T any] func(text string) (T, error)
 const (
 	wordNever     = "never"
 	wordNative    = "native"
+	wordNone      = "none"
 	wordAuto      = "auto"
 	wordUnlimited = "unlimited"
 	wordAll       = "*"

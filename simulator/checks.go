@@ -28,7 +28,7 @@ type check struct {
 	labels []string
 }
 
-var expectation = regexp.MustCompile(`^\s*([A-Za-z]\w*)\s*(<=|>=|==|!=|<|>)\s*([^<>=\s].*?)\s*$`)
+var expectation = regexp.MustCompile(`^\s*([A-Za-z][\w.]*)\s*(<=|>=|==|!=|<|>)\s*([^<>=\s].*?)\s*$`)
 
 func (l *Lab) parseChecks() (errs []error) {
 	for i, given := range l.scenario.Checks {
@@ -54,6 +54,9 @@ func (l *Lab) parseChecks() (errs []error) {
 
 // parseCheck also returns the key that an error is about.
 func (l *Lab) parseCheck(given scenarios.Check) (c check, key string, err error) {
+	if l.scenario.Horizon == 0 && strings.HasPrefix(strings.ToLower(strings.TrimSpace(given.Expect)), metrics.HorizonPrefix) {
+		return c, "expect", errors.New(`the scenario has no horizon; give it one, as in horizon = "30 d"`)
+	}
 	c, err = parseExpect(given.Expect, l.metrics())
 	if err != nil {
 		return c, "expect", err
@@ -103,6 +106,7 @@ func (l *Lab) entryLabelled(label string) (entry, error) {
 
 // hasMetric reports whether a metric can apply to a system at all.
 func (l *Lab) hasMetric(e entry, name string) bool {
+	name = strings.TrimPrefix(name, metrics.HorizonPrefix)
 	if name == "read_amp" {
 		return sim.FirstScan(l.scenario) >= 0
 	}
@@ -172,7 +176,7 @@ func (c check) evaluate(runs []SystemRun) (results []CheckResult) {
 		figure := func(label string) float64 {
 			var values []float64
 			for _, run := range runs {
-				if value, ok := run.Metrics[c.metric]; run.Label == label {
+				if value, ok := run.Metric(c.metric); run.Label == label {
 					if values = append(values, value); !ok {
 						r.Problem = fmt.Sprintf("%s has no %s in this run", label, c.metric)
 					}

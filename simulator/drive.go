@@ -13,6 +13,7 @@ import (
 
 func (l *Lab) spec() *feed.Spec {
 	spec := &feed.Spec{Scenario: l.scenario, Table: l.table, Schema: l.schema, Sizes: l.sizes, Timeline: l.timeline, KeyBytes: 8}
+	spec.IsHorizon = l.isHorizon || l.horizon.end == l.timeline.End
 	if l.trace != nil {
 		spec.KeyBytes = l.trace.KeyBytes
 	} else if l.table.Keys == "uuid" {
@@ -36,6 +37,11 @@ func (l *Lab) onRows(ctx context.Context, systems []sim.System) (_ *sim.Run, sto
 	return sim.OnRows(spec, stream, systems), stream.Close
 }
 
+// sample is what a simulation sizes its files on.
+func (l *Lab) sample() *sizing.Sample {
+	return l.options.references.sample(l.table, l.scenario.Phases, sizing.SampleRows(l.table, float64(l.table.Rows)+l.plannedChanges()))()
+}
+
 func (l *Lab) onCounts(sample *sizing.Sample) *sim.Run {
 	var systems []sim.System
 	for _, e := range l.entries {
@@ -46,7 +52,7 @@ func (l *Lab) onCounts(sample *sizing.Sample) *sim.Run {
 
 // drive takes a run to its end, and makes a result of it.
 func (l *Lab) drive(ctx context.Context, run *sim.Run) (*Result, error) {
-	run.Progress = l.options.Progress
+	run.Progress, run.MaxFiles = l.options.Progress, l.options.maxFiles
 	if err := run.Drive(ctx); err != nil {
 		return nil, err
 	}
@@ -57,14 +63,51 @@ func (l *Lab) drive(ctx context.Context, run *sim.Run) (*Result, error) {
 		l.fill(&result.Runs[i], report)
 		result.Warnings = append(result.Warnings, report.Warnings...)
 	}
-	for _, c := range l.checks {
-		result.Checks = append(result.Checks, c.evaluate(result.Runs)...)
-	}
 	if missing := l.plannedChanges() - float64(run.Log.Changes()); missing > 0 {
 		warning := fmt.Sprintf("%s updates and deletes were left out, because the table had no rows then", units.FormatCount(missing))
 		result.Warnings = append(result.Warnings, warning)
 	}
 	return result, nil
+}
+
+// complete takes a run to its end and then through its horizon, and applies the checks.
+func (l *Lab) complete(ctx context.Context, run *sim.Run) (*Result, error) {
+	own, far := l.splitProgress()
+	result, err := own.drive(ctx, run)
+	if err == nil && l.horizon.end > 0 {
+		err = far.addHorizon(ctx, result)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range l.checks {
+		result.Checks = append(result.Checks, c.evaluate(result.Runs)...)
+	}
+	return result, nil
+}
+
+// splitProgress gives the run and its horizon each their part of the lab's progress.
+func (l *Lab) splitProgress() (own, far *Lab) {
+	progress := l.options.Progress
+	if progress == nil || l.horizon.end == 0 || l.options.Simulate && l.horizon.end == l.timeline.End {
+		return l, l
+	}
+	// A commit on real rows takes about as long as so many simulated ones.
+	const realCommit, steps = 400, 10_000
+	weight := l.timeline.End.Seconds()
+	if !l.options.Simulate {
+		weight *= realCommit
+	}
+	split, reached := int(steps*weight/(weight+l.horizon.end.Seconds())), 0
+	between := func(from, to int) *Lab {
+		lab := *l
+		lab.options.Progress = func(done, total int) {
+			reached = max(reached, from+int(float64(to-from)*float64(done)/float64(total)))
+			progress(reached, steps)
+		}
+		return &lab
+	}
+	return between(0, split), between(split, steps)
 }
 
 func (l *Lab) fill(run *SystemRun, report sim.Report) {

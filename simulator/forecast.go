@@ -25,6 +25,9 @@ const (
 	encodeSeconds = 1 / 65e6  // a byte before compression
 	decodeSeconds = 1 / 400e6 // likewise
 	fileSeconds   = 150e-6    // written or opened
+	// And in a simulation.
+	simulatedCommitSeconds = 200e-6
+	simulatedFileSeconds   = 35e-6
 )
 
 func labSeconds(w ledger.Work) float64 {
@@ -76,6 +79,8 @@ func (l *Lab) forecast(ctx context.Context) (diskBytes, seconds float64, err err
 		// The table is read twice at the end, to check it as it is and as it was.
 		check := ledger.Work{DecodeBytes: 2 * run.Load.EncodeBytes}
 		shared += labSeconds(run.Load) + scale*labSeconds(run.Work) + labSeconds(check)
+		simulated := run.Metrics["commits"]*simulatedCommitSeconds + float64(run.Work.Puts)*simulatedFileSeconds
+		shared += simulated * scale * l.horizon.end.Seconds() / l.timeline.End.Seconds()
 		for j, read := range run.Reads {
 			if timed += labSeconds(read.Work); l.scenario.Reads[j].Every > 0 {
 				timed += (scale - 1) * labSeconds(read.Work)

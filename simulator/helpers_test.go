@@ -80,7 +80,7 @@ func runOn(ctx context.Context, lab *Lab, backends ...store.Backend) (o outcome,
 	run, stop := lab.onRows(ctx, systems)
 	defer stop()
 	o.Run = run
-	o.Result, err = lab.drive(ctx, run)
+	o.Result, err = lab.complete(ctx, run)
 	return o, err
 }
 

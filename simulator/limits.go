@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/sim"
 	"github.com/wabench/wabench/internal/storage/terms"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/internal/text/suggest"
@@ -19,9 +20,6 @@ const (
 	maxRows       = 500_000_000
 	maxBatchBytes = 1 << 30 // as stored; in memory it is a few times that
 )
-
-// maxLoadedFiles is for all systems together. A simulation too holds about 2 KB for each.
-const maxLoadedFiles = 5_000_000
 
 // roughRows tell a row's size well enough for a message.
 const roughRows = 1000
@@ -147,11 +145,11 @@ func (l *Lab) checkFiles() error {
 		}
 		files += own
 	}
-	if files <= maxLoadedFiles {
+	if files <= sim.MaxFiles {
 		return nil
 	}
 	return l.scenario.Errorf([]string{"table"}, "the systems would hold the table in about %s files, more than the limit of %s; use larger files, or fewer partitions, buckets or systems",
-		units.FormatCount(files), units.FormatCount(maxLoadedFiles))
+		units.FormatCount(files), units.FormatCount(sim.MaxFiles))
 }
 
 // checkSize bounds the timeline. Only this knows how long a trace lasts, and so how often its schedules come round.

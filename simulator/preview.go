@@ -77,7 +77,11 @@ func (l *Lab) metrics() []metrics.Metric {
 	for _, read := range l.scenario.Reads {
 		reads = append(reads, read.Name)
 	}
-	return metrics.All(reads)
+	own := metrics.All(reads)
+	if l.scenario.Horizon == 0 {
+		return own
+	}
+	return append(own, metrics.OfHorizon(own)...)
 }
 
 // shapingModules decide how many bytes a file takes.

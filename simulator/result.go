@@ -42,7 +42,7 @@ type Result struct {
 	// Notes say where the lab departs from upstream's defaults, and what it does not count.
 	Notes  []string      `json:"notes"`
 	Checks []CheckResult `json:"checks"`
-	// Definitions has an entry for every metric and series of every run.
+	// Definitions has an entry for every metric and series of every run. Those of a horizon start with "horizon.".
 	Definitions map[string]Definition `json:"definitions"`
 	// Phases lists the stretches of the workload by start. A recurring phase has many. It is empty
 	// if they differ between the points of a sweep.
@@ -172,6 +172,8 @@ type SystemRun struct {
 	Phases []PhaseRun `json:"phases"`
 	// BytesByLevel is the data written to each level of an LSM after the first load.
 	BytesByLevel []int64 `json:"bytes_by_level,omitempty"`
+	// Horizon is nil if the scenario has none. With one, the cost_ metrics above are the horizon's.
+	Horizon *Horizon `json:"horizon,omitempty"`
 }
 
 // ReadRun is the history of one read.
@@ -180,7 +182,7 @@ type ReadRun struct {
 	Kind string `json:"kind"`
 	// Series holds "time_s" and, as long as it, the metrics of each round of queries:
 	// "<name>_read_amp", "<name>_bytes", "<name>_files", "<name>_est_ms" and, if reads were
-	// timed, "<name>_p50_ms".
+	// timed, "<name>_p50_ms". In a long simulation each point is the mean of several rounds.
 	Series map[string]Series `json:"series"`
 	// LatencyMillis holds every timed query.
 	LatencyMillis []float64 `json:"latency_ms,omitempty"`

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/wabench/wabench/internal/plane/sizing"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/internal/text/suggest"
 	"github.com/wabench/wabench/internal/text/units"
@@ -45,8 +44,37 @@ func newLab(s *scenarios.Scenario, options Options, referenceRows int) (*Lab, er
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	lab.notes = append(lab.notes, "Cost counts busy worker time only, and the storage that this run reached")
+	lab.planHorizon()
+	lab.warnOfIdlePhases()
+	if s.Horizon == 0 {
+		lab.notes = append(lab.notes, "Cost repeats this run for 30 days, and counts busy worker time only, and the storage that the run reached")
+	} else {
+		lab.notes = append(lab.notes, "Cost counts busy worker time only")
+	}
 	return lab, nil
+}
+
+// warnOfIdlePhases names the recurring phases that the figures leave out, or weigh wrongly.
+func (l *Lab) warnOfIdlePhases() {
+	end, what := l.timeline.End, "run"
+	if l.horizon.end > 0 {
+		end, what = l.horizon.end, "horizon"
+	}
+	for i, p := range l.scenario.Phases {
+		var warning string
+		switch {
+		case p.Every == 0:
+			continue
+		case p.At >= end:
+			warning = fmt.Sprintf("never comes round: it starts at %s, and the %s ends at %s", units.ExactDuration(p.At), what, units.FormatDuration(end))
+		case p.Every > end:
+			warning = fmt.Sprintf("comes round every %s, but figures for a day or a month count it once in every %s, the length of the %s",
+				units.ExactDuration(p.Every), units.FormatDuration(end), what)
+		default:
+			continue
+		}
+		l.warnings = append(l.warnings, l.scenario.Errorf([]string{"phases", strconv.Itoa(i)}, "phase %q %s; set a longer horizon", p.Name, warning).Error())
+	}
 }
 
 // layOut gives a seeded workload its rows' size and its commits.
@@ -62,7 +90,6 @@ func (l *Lab) layOut(referenceRows int) error {
 		return errors.Join(errs...)
 	}
 	l.timeline = timeline.New(s.Phases, l.sizes.RowBytes)
-	l.sample = l.options.references.sample(l.table, s.Phases, sizing.SampleRows(l.table, float64(s.Table.Rows)+l.plannedChanges()))
 	return nil
 }
 
@@ -98,7 +125,14 @@ func (l *Lab) addSystem(known []systems.System, index string, given scenarios.Sy
 	if parts == nil {
 		return errs
 	}
-	l.entries = append(l.entries, entry{given, system, parts})
+	e := entry{System: given, system: system, parts: parts, simulated: parts}
+	if s.Horizon > 0 && !context.Simulate {
+		context.Simulate = true
+		if e.simulated, problems = system.Build(context, given.Options); e.simulated == nil {
+			return []error{s.Errorf(at("options", problems[0].Option), `%s; a horizon is simulated, so set horizon = "none"`, problems[0].Message)}
+		}
+	}
+	l.entries = append(l.entries, e)
 
 	if given.MaxBatch > 0 && given.MaxBatch < l.largestBatch(given.CommitEvery) {
 		return []error{s.Errorf(at("max_batch"), "%s is less than the %s changes of one commit that is on time; raise it, or shorten commit_every",

@@ -9,7 +9,6 @@ import (
 	"context"
 
 	"github.com/wabench/wabench/formats"
-	"github.com/wabench/wabench/internal/plane/sizing"
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/storage/rowsize"
 	"github.com/wabench/wabench/internal/systems"
@@ -42,6 +41,7 @@ type Options struct {
 	// and more are to come. It must not change the result.
 	Checkpoint func(*Result)
 
+	maxFiles   int64
 	references *references
 	plan       func(*scenarios.Scenario) (*replay.Plan, error)
 }
@@ -65,13 +65,14 @@ type Lab struct {
 	table  scenarios.Table
 	schema rows.Schema
 	sizes  rowsize.Sizes
-	// sample is what a simulation sizes its files on.
-	sample func() *sizing.Sample
 	// trace is nil unless the rows come from the user's files.
 	trace    *replay.Plan
 	timeline *timeline.Timeline
 	entries  []entry
 	checks   []check
+	// horizon is zero if the scenario has none. isHorizon marks the lab that simulates one.
+	horizon   horizon
+	isHorizon bool
 
 	warnings, notes []string
 
@@ -83,7 +84,8 @@ type Lab struct {
 type entry struct {
 	scenarios.System
 	system systems.System
-	parts  *systems.Parts
+	// simulated are the parts for the horizon.
+	parts, simulated *systems.Parts
 }
 
 // New checks what a scenario means: its systems, their options, its checks and its size. Its

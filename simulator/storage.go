@@ -29,7 +29,7 @@ func (l *Lab) Run(ctx context.Context) (result *Result, err error) {
 		return l.study.run(ctx)
 	}
 	if l.options.Simulate {
-		return l.orAbandon(ctx, func(l *Lab) (*Result, error) { return l.drive(ctx, l.onCounts(l.sample())) })
+		return l.orAbandon(ctx, func(l *Lab) (*Result, error) { return l.complete(ctx, l.onCounts(l.sample())) })
 	}
 	root, keep := l.options.Store, l.options.Keep
 	temporary := root == ""
@@ -69,7 +69,7 @@ func (l *Lab) Run(ctx context.Context) (result *Result, err error) {
 	result, err = l.orAbandon(ctx, func(l *Lab) (*Result, error) {
 		run, stop := l.onRows(ctx, systems)
 		defer stop()
-		result, err := l.drive(ctx, run)
+		result, err := l.complete(ctx, run)
 		return result, errors.Join(err, closeAll(run.Tables, keep))
 	})
 	for i, guard := range guards {

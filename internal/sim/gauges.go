@@ -22,8 +22,8 @@ type gauges struct {
 	// stale holds further shards to measure again, although their files may be the same.
 	stale  map[formats.Shard]bool
 	series series.Recorder
-	// lateStored is the stored bytes of the run's last quarter, which is nearest to a steady state.
-	lateStored series.Track
+	// billed is the stored bytes of a whole horizon, or of a run's last quarter, which is nearest to a steady state.
+	billed series.Track
 
 	liveRows       int64
 	lag, freshness time.Duration
@@ -36,10 +36,11 @@ type gauges struct {
 }
 
 func newGauges(t *Table) gauges {
-	return gauges{
-		t: t, measured: t.Current(), stale: map[formats.Shard]bool{}, unseenSince: queue.Never,
-		lateStored: series.Track{From: 0.75 * t.spec.Timeline.End.Seconds()},
+	g := gauges{t: t, measured: t.Current(), stale: map[formats.Shard]bool{}, unseenSince: queue.Never}
+	if !t.spec.IsHorizon {
+		g.billed.From = 0.75 * t.spec.Timeline.End.Seconds()
 	}
+	return g
 }
 
 func (g *gauges) published(c layout.Commit) {
@@ -88,7 +89,7 @@ func (g *gauges) sample() {
 	storedBytes, liveBytes := float64(t.Store.StoredBytes()), float64(t.Layout.LiveBytes())
 	metadataBytes := float64(t.Store.StoredBytesOf(ledger.Metadata) - t.Layout.InlinedBytes())
 
-	g.lateStored.Add(now.Seconds(), storedBytes)
+	g.billed.Add(now.Seconds(), storedBytes)
 	g.series.At(now, t.spec.Timeline.End)
 	add := g.series.Add
 	add("debt_bytes", float64(all.DebtBytes))

@@ -35,8 +35,16 @@ type read struct {
 	// latest holds the queries of the last round, which stand in for the read between rounds.
 	latest  []rows.Query
 	series  series.Recorder
+	point   point
 	latency []float64
 	consumer
+}
+
+// point adds up the rounds that make the next point of a read's series, of which it takes so many.
+type point struct {
+	takes, rounds int
+	cost          readCost
+	seconds       float64
 }
 
 // readCost adds up queries.
@@ -86,6 +94,12 @@ func newReader(t *Table) reader {
 	return r
 }
 
+func (r *reader) sample(samplings []sampling) {
+	for i, s := range samplings {
+		r.reads[i].point.takes = s.perPoint
+	}
+}
+
 // start is shown one round of every read.
 func (r *reader) start(like []feed.Queries) {
 	for _, queries := range like {
@@ -105,13 +119,28 @@ func (r *reader) run(at time.Duration, round []feed.Queries) error {
 		}
 		read.total.add(cost)
 		read.latest = queries.List
-		read.series.At(at, r.t.spec.Timeline.End)
-		figures := cost.figures()
-		for _, suffix := range slices.Sorted(maps.Keys(figures)) {
-			read.series.Add(read.Name+suffix, figures[suffix])
-		}
+		read.plot(at, r.t.spec.Timeline.End, cost)
 	}
 	return nil
+}
+
+func (r *read) plot(at, end time.Duration, cost readCost) {
+	p := &r.point
+	p.cost.add(cost)
+	p.rounds++
+	p.seconds += at.Seconds()
+	if p.rounds < p.takes {
+		return
+	}
+	if p.takes > 1 {
+		at = engine.Seconds(p.seconds / float64(p.takes))
+	}
+	r.series.At(at, end)
+	figures := p.cost.figures()
+	for _, suffix := range slices.Sorted(maps.Keys(figures)) {
+		r.series.Add(r.Name+suffix, figures[suffix])
+	}
+	*p = point{takes: p.takes}
 }
 
 func (r *reader) runOne(read *read, queries feed.Queries) (cost readCost, err error) {

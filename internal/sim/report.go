@@ -106,7 +106,7 @@ func (g *gauges) report(f figures) {
 
 const month = 30 * 24 * time.Hour
 
-// reportCost repeats the run's work for a month, at the pace at which it was really done.
+// reportCost scales the work to 30 days, at the pace at which it was really done.
 func (t *Table) reportCost(f figures, elapsed time.Duration) {
 	e, end := t.Parts.Engine.Batch(), elapsed.Seconds()
 	requests, compute := t.account.total.requestCost/end, t.account.total.computeCost/end
@@ -115,7 +115,7 @@ func (t *Table) reportCost(f figures, elapsed time.Duration) {
 		requests += readRequests / read.total.queries * read.PerSecond
 		compute += readCompute / read.total.queries * read.PerSecond
 	}
-	f["cost_storage_usd"] = e.StorageBill(t.gauges.lateStored.Mean())
+	f["cost_storage_usd"] = e.StorageBill(t.gauges.billed.Mean())
 	f["cost_requests_usd"], f["cost_compute_usd"] = requests*month.Seconds(), compute*month.Seconds()
 	f["cost_month_usd"] = f["cost_storage_usd"] + f["cost_requests_usd"] + f["cost_compute_usd"]
 }

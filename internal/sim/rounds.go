@@ -15,32 +15,90 @@ type round struct {
 	reads []int
 }
 
-// defaultRounds is how often a read without a schedule runs, beside once at the end.
-const defaultRounds = 9
+// sampling is when a read runs. Each point of its series is the mean of so many rounds.
+type sampling struct {
+	times    []time.Duration
+	perPoint int
+}
 
-func readRounds(spec *feed.Spec) []round {
+const (
+	// A read without a schedule runs fewRounds times and once at the end. A simulation of more than
+	// manyCommits can afford about manyRounds, which make up to mostPoints points.
+	fewRounds, manyRounds = 9, 144
+	manyCommits           = 100
+	mostPoints            = 24
+	// leastCycles is how many cycles of compaction a run must have for no chart to follow them.
+	leastCycles = 8
+)
+
+// samplingOf gives each read's.
+func samplingOf(spec *feed.Spec, simulated bool) (all []sampling) {
 	end := spec.Timeline.End
-	// One seeded time in each equal part of the run: regular times could lock onto the compaction
-	// cycle, and always see its best or its worst moment.
 	random := rand.New(rand.NewPCG(uint64(spec.Scenario.Seed), 0x7265616473))
-	var seeded []time.Duration
-	for i := range defaultRounds {
-		seeded = append(seeded, time.Duration((float64(i)+random.Float64())/defaultRounds*float64(end)))
-	}
-	at := map[time.Duration][]int{}
+	few := sampleFew(random, end)
+	many := sampleCycles(random, end, *spec.Scenario.Maintenance.CompactEvery)
 	for index, read := range spec.Scenario.Reads {
-		times := slices.Clone(seeded)
-		if read.Every > 0 {
-			times = nil
+		switch {
+		case read.Every > 0:
+			var times []time.Duration
 			for t := read.Every; t < end; t += read.Every {
 				times = append(times, t)
 			}
+			all = append(all, sampling{append(times, end), 1})
+		case simulated && len(spec.Timeline.Commits) > manyCommits && !spec.IsIncremental(index):
+			all = append(all, many)
+		default:
+			all = append(all, few)
 		}
-		for _, t := range slices.Compact(append(times, end)) {
+	}
+	return all
+}
+
+// sampleFew takes one seeded time in each equal part of the run: regular times could lock onto the
+// compaction cycle, and always see its best or its worst moment.
+func sampleFew(random *rand.Rand, end time.Duration) sampling {
+	var times []time.Duration
+	for i := range fewRounds {
+		times = append(times, time.Duration((float64(i)+random.Float64())/fewRounds*float64(end)))
+	}
+	return sampling{slices.Compact(append(times, end)), 1}
+}
+
+// sampleCycles cuts the run into equal stretches, and spreads each one's rounds evenly over it and over the phases of
+// a cycle. Neighbouring phases mirror each other, so the mean of a straight tooth is exact in every stretch.
+func sampleCycles(random *rand.Rand, end, cycle time.Duration) sampling {
+	points, repeats := mostPoints, cycle > 0 && end/cycle >= leastCycles
+	if repeats {
+		points = int(min(end/cycle, mostPoints))
+	}
+	s := sampling{perPoint: manyRounds / points / 2 * 2}
+	stretch := end / time.Duration(points)
+	part := func(of time.Duration, parts float64) time.Duration {
+		return time.Duration(parts / float64(s.perPoint) * float64(of))
+	}
+	for point, stratum := range random.Perm(points) {
+		start, offset := time.Duration(point)*stretch, (float64(stratum)+random.Float64())/float64(points)
+		for j, place := range random.Perm(s.perPoint) {
+			offset = 1 - offset
+			at := start + part(stretch, float64(j)+offset)
+			if repeats {
+				near := start + part(stretch-cycle, float64(place)+0.5)
+				at = near + (part(cycle, float64(j)+offset)-near%cycle+cycle)%cycle
+			}
+			s.times = append(s.times, at)
+		}
+	}
+	slices.Sort(s.times)
+	return s
+}
+
+func roundsOf(reads []sampling) (rounds []round) {
+	at := map[time.Duration][]int{}
+	for index, read := range reads {
+		for _, t := range read.times {
 			at[t] = append(at[t], index)
 		}
 	}
-	var rounds []round
 	for _, t := range slices.Sorted(maps.Keys(at)) {
 		rounds = append(rounds, round{t, at[t]})
 	}

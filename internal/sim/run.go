@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"sync"
@@ -18,10 +19,14 @@ type Run struct {
 	Log    *feed.Log
 	// Progress, unless nil, is told how many of all steps are done, by one goroutine at a time.
 	Progress func(done, total int)
+	// MaxFiles, unless zero, stands in for [MaxFiles].
+	MaxFiles int64
 
 	spec *feed.Spec
 	// rows is nil in a simulation.
 	rows *feed.Rows
+
+	guard fileGuard
 
 	progressLock sync.Mutex
 	done, steps  int
@@ -51,12 +56,14 @@ func OnCounts(spec *feed.Spec, sample *sizing.Sample, systems []System) *Run {
 func (r *Run) Drive(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	samplings := samplingOf(r.spec, r.rows == nil)
 	for _, t := range r.Tables {
+		t.reader.sample(samplings)
 		t.start(ctx, r.Log)
 		defer t.scheduler.Stop()
 	}
 	turns := turns{ctx, cancel, r.Tables}
-	rounds := readRounds(r.spec)
+	rounds := roundsOf(samplings)
 	r.steps = len(r.Tables) * (1 + len(r.spec.Timeline.Commits) + len(rounds) + 1)
 	if err := r.load(turns); err != nil {
 		return err
@@ -83,10 +90,14 @@ func (r *Run) load(turns turns) error {
 	if err != nil {
 		return err
 	}
-	return turns.take(func(t *Table, _ int) (bool, error) {
+	err = turns.take(func(t *Table, _ int) (bool, error) {
 		defer r.step(1)
 		return false, t.load(first, queries)
 	})
+	if err != nil {
+		return err
+	}
+	return r.guard.check(r.Tables, cmp.Or(r.MaxFiles, MaxFiles), 0, 0)
 }
 
 // read runs one round of reads: counted and checked side by side, which warms the tables up, and
@@ -116,7 +127,7 @@ func (r *Run) read(turns turns, number int, round round) error {
 // advance draws the log up to a time, calls drawn, and ends with last on each table.
 func (r *Run) advance(turns turns, until time.Duration, drawn func(), last func(*Table) error) error {
 	for {
-		commits, all, err := r.Log.Draw(until)
+		commits, all, err := r.Log.Draw(until, r.guard.entries)
 		if err != nil {
 			return err
 		}
@@ -156,7 +167,10 @@ func (r *Run) deliver(turns turns, commits []timeline.Commit, last func(*Table) 
 	}
 	r.Log.Trim()
 	r.Log.Forget(oldest)
-	return nil
+	if len(commits) == 0 {
+		return nil
+	}
+	return r.guard.check(r.Tables, cmp.Or(r.MaxFiles, MaxFiles), len(commits), commits[len(commits)-1].Time)
 }
 
 func (r *Run) step(n int) {

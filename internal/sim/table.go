@@ -90,7 +90,7 @@ func (t *Table) spend(work func() error) error {
 func (t *Table) load(first feed.Batch, queries []feed.Queries) error {
 	var task ledger.Task
 	base := t.Current()
-	edit, err := t.Parts.Strategy.Load(t.files.Plane(t.ctx, &task, false), first.Changes)
+	edit, err := t.Parts.Load(t.files.Plane(t.ctx, &task, false), first.Changes)
 	if err != nil {
 		return err
 	}

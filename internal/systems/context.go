@@ -26,6 +26,8 @@ type Context struct {
 	Duration time.Duration
 	// Simulate says that the table is only counts, and Follows that a read takes its changes.
 	Simulate, Follows bool
+	// Compacts says that the schedule of compaction is switched on.
+	Compacts bool
 	// Retain is the retention that the scenario's maintenance gives this system, and CommitEvery the
 	// mean time between its commits.
 	Retain, CommitEvery time.Duration
@@ -41,6 +43,7 @@ func NewContext(s *scenarios.Scenario, entry scenarios.System, commits *timeline
 		Environment: s.Environment,
 		Match:       map[string]formats.Match{"key": formats.MatchKey, "range": formats.MatchRange}[entry.Match],
 		Follows:     slices.ContainsFunc(s.Reads, func(r scenarios.Read) bool { return r.Kind == "incremental" }),
+		Compacts:    *s.MaintenanceOf(entry).CompactEvery != scenarios.Never,
 		Retain:      *s.MaintenanceOf(entry).Retain,
 		CommitEvery: commits.End / time.Duration(max(commits.CommitsAt(entry.CommitEvery), 1)),
 	}

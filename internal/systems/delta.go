@@ -140,6 +140,9 @@ func sparkMerge(vectors bool) component {
 			MaxDeletedRatio: ratio, Purge: vectors && get[bool](s, "lab.purge"),
 		}
 		p.compactBy(engine.Scheduled(cmp.Or[formats.Compactor](clusterDelta(s), optimize)))
+		if fileBytes < optimize.MinFileBytes && 2*fileBytes <= optimize.MaxFileBytes {
+			p.restsAt(s, optimize.MaxFileBytes)
+		}
 		if get[bool](s, sparkDelta+"autoCompact.enabled") {
 			p.compactBy(engine.AfterCommits(compact.Optimize{
 				MinFileBytes:    get[int64](s, sparkDelta+"autoCompact.minFileSize"),
@@ -195,10 +198,11 @@ var deltaRSMerge = component{
 			derive: func(s *settings) string { return units.ExactSize(get[int64](s, "delta.targetFileSize")) }},
 	},
 	build: func(s *settings, p *Parts) {
-		p.Strategy = cow.Strategy{
-			TargetFileBytes: get[int64](s, "delta.targetFileSize"), ChangeFeed: get[bool](s, "delta.enableChangeDataFeed"),
-			Match: s.Match,
+		fileBytes, compactedBytes := get[int64](s, "delta.targetFileSize"), get[int64](s, "target_size")
+		p.Strategy = cow.Strategy{TargetFileBytes: fileBytes, ChangeFeed: get[bool](s, "delta.enableChangeDataFeed"), Match: s.Match}
+		p.compactBy(engine.Scheduled(compact.Neighbours{TargetFileBytes: compactedBytes}))
+		if 2*fileBytes <= compactedBytes {
+			p.restsAt(s, compactedBytes)
 		}
-		p.compactBy(engine.Scheduled(compact.Neighbours{TargetFileBytes: get[int64](s, "target_size")}))
 	},
 }

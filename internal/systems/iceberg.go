@@ -212,8 +212,12 @@ func (w icebergWriter) component() component {
 		},
 		build: func(s *settings, p *Parts) {
 			w.table(s, p)
-			p.Strategy = w.strategy(s, get[int64](s, "write.target-file-size-bytes"))
-			p.compactBy(engine.Scheduled(binPack(s)))
+			fileBytes, rewrite := get[int64](s, "write.target-file-size-bytes"), binPack(s)
+			p.Strategy = w.strategy(s, fileBytes)
+			p.compactBy(engine.Scheduled(rewrite))
+			if fileBytes < rewrite.MinFileBytes || fileBytes > rewrite.MaxFileBytes {
+				p.restsAt(s, rewrite.TargetFileBytes)
+			}
 			if _, given := s.given[threshold.Name]; !given && w.deleteFileThreshold != 0 {
 				p.Notes = append(p.Notes, threshold.Name+" = "+threshold.Default+" is the lab's choice; at Iceberg's default, equality deletes never cause a rewrite")
 			}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/formats/cow"
 	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/plane"
 	"github.com/wabench/wabench/internal/storage/rows"
@@ -124,6 +125,8 @@ func (s System) Lend(name string, strategy formats.Strategy, compactor formats.C
 // Parts is a system with its options applied.
 type Parts struct {
 	Strategy formats.Strategy
+	// loader is nil unless compaction keeps files at another size than Strategy writes. It then writes the first load.
+	loader formats.Strategy
 	// FreshStrategy is nil unless Strategy's reads leave out logs. It then reads them too.
 	FreshStrategy formats.Strategy
 	// KeyStore is nil unless servers answer lookups of one key. It then plans those.
@@ -166,6 +169,21 @@ type Parts struct {
 }
 
 func (p *Parts) compactBy(more ...engine.Compaction) { p.Compactions = append(p.Compactions, more...) }
+
+// restsAt gives the size of the files that scheduled compaction leaves, where it would rewrite the writer's own.
+func (p *Parts) restsAt(s *settings, fileBytes int64) {
+	if s.Compacts {
+		p.loader = cow.Strategy{TargetFileBytes: fileBytes}
+	}
+}
+
+// Load writes the first rows as a table at rest, in which the system's first compaction has nothing to rewrite.
+func (p *Parts) Load(files formats.Plane, load formats.Changes) (formats.Edit, error) {
+	if p.loader != nil {
+		return p.loader.Load(files, load)
+	}
+	return p.Strategy.Load(files, load)
+}
 
 // ServesKey reports whether a key store answers a query.
 func (p *Parts) ServesKey(q rows.Query) bool { return q.Lookup && p.KeyStore != nil }

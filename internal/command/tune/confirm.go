@@ -47,7 +47,10 @@ func (s *subject) tune(ctx context.Context, first, fresh *simulator.Result) (Sys
 	} else if math.IsInf(start.value, 1) {
 		r.Outcome = NoFigure
 	}
-	r.Knobs, r.Notes = s.report(chosen), slices.Concat([]string{}, s.notes, s.remarks(&walk, chosen, runs), deferred(y.defaults, runs))
+	r.Knobs, r.Notes = s.report(chosen), slices.Concat([]string{}, s.notes, s.remarks(&walk, chosen, atHorizon(runs)))
+	if !s.byHorizon {
+		r.Notes = append(r.Notes, deferred(y.defaults, runs)...)
+	}
 	if !slices.Equal(chosen, s.start()) {
 		r.entry = new(s.at(s.preview.Scenario.Systems[s.index], chosen))
 	}
@@ -108,7 +111,7 @@ func gains(y yardstick, runs []simulator.SystemRun) bool {
 
 func (s *subject) setting(y yardstick, runs []simulator.SystemRun) Setting {
 	setting := Setting{Problem: y.grade(runs).problem, Metrics: map[string]Figure{}}
-	for name := range runs[0].Metrics {
+	for _, name := range runs[0].MetricNames() {
 		if y.definitions[name].Basis == metrics.Timed && name != y.metric {
 			continue // the rest of the result repeats
 		}

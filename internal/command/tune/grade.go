@@ -49,6 +49,8 @@ func (g grade) beats(other grade) bool {
 // yardstick is what the scenario as written asks of one system, on some seeds.
 type yardstick struct {
 	metric string
+	// byHorizon says that the metric pays for the work that a candidate puts off.
+	byHorizon bool
 	// checks have their limits worked out, so one that names another system means its default.
 	checks      []simulator.CheckResult
 	definitions map[string]simulator.Definition
@@ -57,7 +59,7 @@ type yardstick struct {
 
 func newYardstick(r *simulator.Result, label, metric string) yardstick {
 	return yardstick{
-		metric: metric, definitions: r.Definitions,
+		metric: metric, byHorizon: r.Scenario.Horizon > 0 && isOfHorizon(metric), definitions: r.Definitions,
 		checks:   slices.DeleteFunc(slices.Clone(r.Checks), func(c simulator.CheckResult) bool { return c.Label != label }),
 		defaults: slices.DeleteFunc(slices.Clone(r.Runs), func(run simulator.SystemRun) bool { return run.Label != label }),
 	}
@@ -69,15 +71,16 @@ func (y yardstick) grade(runs []simulator.SystemRun) grade {
 	if math.IsNaN(value) {
 		value = math.Inf(1)
 	}
+	far, farDefaults := atHorizon(runs), atHorizon(y.defaults)
 	switch {
-	case slices.ContainsFunc(runs, writerFallsBehind):
-		lag := mean(runs, metric("lag_s"))
+	case slices.ContainsFunc(far, writerFallsBehind):
+		lag := mean(far, metric("lag_s"))
 		return grade{writerBehind, lag, value, "falls behind the changes, by " + metrics.Format(lag, "s") + " at the end"}
-	case slices.ContainsFunc(runs, compactionFallsBehind):
-		return grade{compactionBehind, mean(runs, metric("merge_width")), value, "compacts more slowly than the changes come"}
+	case slices.ContainsFunc(far, compactionFallsBehind):
+		return grade{compactionBehind, mean(far, metric("merge_width")), value, "compacts more slowly than the changes come"}
 	}
 	for _, p := range piles {
-		if excess := mean(runs, p.growth) - mean(y.defaults, p.growth); excess > p.slack {
+		if excess := mean(runs, p.growth) - mean(y.defaults, p.growth); excess > p.slack && !y.byHorizon {
 			return grade{leavesWork, excess / p.slack, value, "lets " + p.name + " pile up faster than the default"}
 		}
 	}
@@ -99,7 +102,7 @@ func (y yardstick) grade(runs []simulator.SystemRun) grade {
 	if len(failed) > 0 {
 		return grade{failsCheck, excess, value, "fails " + strings.Join(failed, " and ")}
 	}
-	own, usual := mean(runs, metric("freshness_s_mean")), mean(y.defaults, metric("freshness_s_mean"))
+	own, usual := mean(far, metric("freshness_s_mean")), mean(farDefaults, metric("freshness_s_mean"))
 	if own > mostDelay*usual && !slices.ContainsFunc(y.checks, limitsDelay) {
 		return grade{delaysChanges, own, value, "takes " + metrics.Format(own, "s") + " to show a change, against the default's " + metrics.Format(usual, "s")}
 	}
@@ -107,7 +110,16 @@ func (y yardstick) grade(runs []simulator.SystemRun) grade {
 }
 
 func limitsDelay(c simulator.CheckResult) bool {
-	return strings.HasPrefix(c.Metric, "freshness_s") || strings.HasPrefix(c.Metric, "lag_s")
+	name := strings.TrimPrefix(c.Metric, metrics.HorizonPrefix)
+	return strings.HasPrefix(name, "freshness_s") || strings.HasPrefix(name, "lag_s")
+}
+
+// atHorizon gives the horizons of runs that have one.
+func atHorizon(runs []simulator.SystemRun) (far []simulator.SystemRun) {
+	for _, run := range runs {
+		far = append(far, run.AtHorizon())
+	}
+	return far
 }
 
 // figure reads a number off a run. It is NaN if there is none.
@@ -115,7 +127,7 @@ type figure func(simulator.SystemRun) float64
 
 func metric(name string) figure {
 	return func(run simulator.SystemRun) float64 {
-		if value, has := run.Metrics[name]; has {
+		if value, has := run.Metric(name); has {
 			return value
 		}
 		return math.NaN()

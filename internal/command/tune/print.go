@@ -145,6 +145,9 @@ func (r *Result) tables() [][][]string {
 	if reads := r.Scenario.Reads; len(reads) > 0 {
 		others = slices.Insert(others, 2, reads[0].Name+"_est_max_ms")
 	}
+	for i := 1; i < len(others) && r.Scenario.Horizon > 0; i++ {
+		others[i] = metrics.HorizonPrefix + others[i]
+	}
 	others = slices.DeleteFunc(others, func(name string) bool { return name == r.Minimize })
 	effects := [][]string{append([]string{"Default -> tuned"}, others...)}
 	for _, s := range r.Systems {

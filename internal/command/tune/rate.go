@@ -42,7 +42,7 @@ func (s *subject) sustained(ctx context.Context, p point) (*Rate, error) {
 	top := int(math.Floor(math.Log2(float64(s.options.MaxFactor)) * notchesPerDoubling))
 	notch, bound, err := bisect(top, func(notch int) (probe, error) { return s.probe(ctx, p, factorAt(notch)) })
 	factor := factorAt(notch)
-	return &Rate{Factor: factor, ChangesPerSecond: factor * planned["changes"] / s.length.Seconds(), Bound: bound}, err
+	return &Rate{Factor: factor, ChangesPerSecond: factor * planned["changes"] / s.timeline.End.Seconds(), Bound: bound}, err
 }
 
 // bisect strides from notch zero until the answer changes, and then halves the gap.
@@ -86,7 +86,7 @@ func (s *subject) probe(ctx context.Context, p point, factor float64) (probe, er
 	defer s.advance(s.index, 1)
 	scenario := s.alone(p)
 	// Reads take no time from the writer.
-	scenario.Phases, scenario.Reads = slices.Clone(scenario.Phases), nil
+	scenario.Phases, scenario.Reads, scenario.Horizon = slices.Clone(scenario.Phases), nil, 0
 	for i := range scenario.Phases {
 		phase := &scenario.Phases[i]
 		phase.RowsPerSecond, phase.BytesPerSecond = factor*phase.RowsPerSecond, factor*phase.BytesPerSecond

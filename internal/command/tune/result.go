@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
@@ -115,8 +116,11 @@ func (t *Tuner) newResult(first *simulator.Result) *Result {
 		Seed: s.Seed, Seeds: t.options.Seeds, Definitions: first.Definitions, Warnings: first.Warnings, Notes: []string{},
 	}
 	readsCount := slices.ContainsFunc(s.Reads, func(read scenarios.Read) bool {
-		mentions := func(metric string) bool { return strings.HasPrefix(metric, read.Name+"_") || metric == "read_amp" }
-		return read.PerSecond > 0 && strings.HasPrefix(r.Minimize, "cost_") || mentions(r.Minimize) ||
+		mentions := func(metric string) bool {
+			metric = strings.TrimPrefix(metric, metrics.HorizonPrefix)
+			return strings.HasPrefix(metric, read.Name+"_") || metric == "read_amp"
+		}
+		return read.PerSecond > 0 && strings.HasPrefix(strings.TrimPrefix(r.Minimize, metrics.HorizonPrefix), "cost_") || mentions(r.Minimize) ||
 			slices.ContainsFunc(first.Checks, func(c simulator.CheckResult) bool { return mentions(c.Metric) })
 	})
 	if !readsCount && len(s.Reads) > 0 {

@@ -44,7 +44,7 @@ type knob struct {
 type point []int
 
 func (t *Tuner) newSubject(index int, schema rows.Schema) (*subject, error) {
-	scenario, planned := t.scenario, t.preview.Runs[index].Metrics
+	scenario := t.scenario
 	s := &subject{Tuner: t, index: index, entry: scenario.Systems[index]}
 	s.system, _ = systems.Find(systems.All, s.entry.Use) // New has found it
 	s.context = systems.NewContext(scenario, s.entry, t.timeline)
@@ -54,8 +54,8 @@ func (t *Tuner) newSubject(index int, schema rows.Schema) (*subject, error) {
 		return nil, problems[0]
 	}
 	scope := systems.Scope{
-		TableBytes: (float64(scenario.Table.Rows) + planned["changes"]) * t.rowBytes(),
-		MaxCommits: int(planned["commits"]) / minCycles,
+		TableBytes: (float64(scenario.Table.Rows) + t.planned(index, "changes")) * t.rowBytes(),
+		MaxCommits: int(t.planned(index, "commits")) / minCycles,
 	}
 	for _, k := range s.system.Knobs(parts, scope) {
 		s.knobs = append(s.knobs, knob{Knob: k})
@@ -103,7 +103,7 @@ func (s *subject) scheduleKnob(name string, field func(*scenarios.Maintenance) *
 	if start == scenarios.Never {
 		start = never
 	}
-	commitEvery := s.length / time.Duration(max(s.preview.Runs[s.index].Metrics["commits"], 1))
+	commitEvery := s.length / time.Duration(max(s.planned(s.index, "commits"), 1))
 	values := slices.DeleteFunc(slices.Clone(intervals), func(d time.Duration) bool {
 		// What follows the last turn of a schedule is never paid for.
 		return s.isRare(d) || s.length%d > s.length/20 || d < max(commitEvery, min(start, longest)/16)

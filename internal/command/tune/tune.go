@@ -53,8 +53,9 @@ type Tuner struct {
 	lab      *simulator.Lab
 	preview  *simulator.Result
 	timeline *timeline.Timeline
-	// length is that of the run.
-	length time.Duration
+	// length is the time that the metric is of. byHorizon says that this is the horizon, and not the run.
+	length    time.Duration
+	byHorizon bool
 
 	progressLock sync.Mutex
 	done         []int
@@ -86,7 +87,19 @@ func New(s *scenarios.Scenario, options Options) (*Tuner, error) {
 	t := &Tuner{scenario: s, options: options, lab: lab, preview: lab.Preview(), done: make([]int, len(s.Systems))}
 	t.timeline = timeline.New(s.Phases, t.rowBytes())
 	t.length = t.timeline.End
+	if t.byHorizon = s.Horizon > 0 && isOfHorizon(options.Minimize); t.byHorizon {
+		t.length = max(t.length, s.Horizon)
+	}
 	return t, nil
+}
+
+func isOfHorizon(metric string) bool {
+	return strings.HasPrefix(metric, metrics.HorizonPrefix) || strings.HasPrefix(metric, "cost_")
+}
+
+// planned is a flow of a system's run, if it is never late, over the time that the metric is of.
+func (t *Tuner) planned(system int, flow string) float64 {
+	return t.preview.Runs[system].Metrics[flow] * t.length.Seconds() / t.timeline.End.Seconds()
 }
 
 func findMetric(s *scenarios.Scenario, options Options) (string, error) {
@@ -94,9 +107,12 @@ func findMetric(s *scenarios.Scenario, options Options) (string, error) {
 	for _, read := range s.Reads {
 		reads = append(reads, read.Name)
 	}
-	for _, m := range metrics.All(reads) {
+	own := metrics.All(reads)
+	for _, m := range append(own, metrics.OfHorizon(own)...) {
 		switch names = append(names, m.Name); {
 		case !strings.EqualFold(m.Name, options.Minimize):
+		case s.Horizon == 0 && strings.HasPrefix(m.Name, metrics.HorizonPrefix):
+			return "", errors.New(`the scenario has no horizon; give it one, as in --set horizon=30d`)
 		case m.Better != metrics.Lower:
 			return "", fmt.Errorf("%s describes the workload, and no option changes it", m.Name)
 		case m.Basis == metrics.Timed && options.Simulate:
@@ -137,7 +153,7 @@ func (t *Tuner) Run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(first.Runs, func(run simulator.SystemRun) bool { _, has := run.Metrics[t.options.Minimize]; return has }) {
+	if !slices.ContainsFunc(first.Runs, func(run simulator.SystemRun) bool { _, has := run.Metric(t.options.Minimize); return has }) {
 		return nil, fmt.Errorf("--minimize %s: %w", t.options.Minimize, ErrNoFigure)
 	}
 	others := *t.scenario

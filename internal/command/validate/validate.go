@@ -61,7 +61,7 @@ func New(ctx context.Context, s *scenarios.Scenario, options Options) (*Validati
 		return nil, err
 	}
 	unchecked := *s
-	unchecked.Checks = nil
+	unchecked.Checks, unchecked.Horizon = nil, 0
 	lab, err := simulator.NewContext(ctx, &unchecked, simulator.Options{Strict: options.Strict})
 	if err != nil {
 		return nil, err

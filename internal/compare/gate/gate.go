@@ -7,7 +7,6 @@ package gate
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -229,9 +228,10 @@ func byName(groups []Group) map[string]Group {
 }
 
 func metricNames(g Group) []string {
-	all := map[string]float64{}
+	var all []string
 	for _, run := range g.Runs {
-		maps.Copy(all, run.Metrics)
+		all = append(all, run.MetricNames()...)
 	}
-	return slices.Sorted(maps.Keys(all))
+	slices.Sort(all)
+	return slices.Compact(all)
 }

@@ -48,7 +48,7 @@ func name(label string, point map[string]any) string {
 // Values holds a metric's figure for each seed that has one.
 func (g Group) Values(metric string) (values []float64) {
 	for _, run := range g.Runs {
-		if v, ok := run.Metrics[metric]; ok {
+		if v, ok := run.Metric(metric); ok {
 			values = append(values, v)
 		}
 	}

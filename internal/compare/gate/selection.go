@@ -28,7 +28,8 @@ func (o Options) Check(before *simulator.Result) error {
 		present = append(present, metricNames(g)...)
 	}
 	known := slices.Concat([]string{All, Headline}, present)
-	for _, m := range slices.Concat(metrics.All(readNames(before)), metrics.Inspected) {
+	own := metrics.All(readNames(before))
+	for _, m := range slices.Concat(own, metrics.OfHorizon(own), metrics.Inspected) {
 		known = append(known, m.Name)
 	}
 	var errs []error
@@ -69,6 +70,13 @@ func Headlines(r *simulator.Result) []string {
 	}
 	for _, read := range readNames(r) {
 		names = append(names, read+"_est_ms")
+	}
+	if len(r.Runs) > 0 && r.Runs[0].Horizon != nil {
+		for _, name := range names {
+			if name != "cost_month_usd" { // it is the horizon's already
+				names = append(names, metrics.HorizonPrefix+name)
+			}
+		}
 	}
 	return names
 }

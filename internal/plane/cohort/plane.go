@@ -95,6 +95,7 @@ type Plane struct {
 	sharedPositions map[formats.Shard]int64
 	// applying lists the equality delete files of the split at hand, oldest first.
 	applying []*formats.File
+	loaded   loadedDeletes
 	covers   coverNode
 }
 

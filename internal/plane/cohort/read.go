@@ -93,57 +93,6 @@ func (p *Plane) chunkReading(file *rowFile, chunks sizing.Chunks, requests, grou
 	}
 }
 
-// chargeDeletes loads the delete files of a split. One that several splits share is read once in a
-// task, and one whose keys the query rules out not at all.
-func (p *Plane) chargeDeletes(split *formats.Split, where *rows.Between) {
-	deletes := &split.Deletes
-	if p.applying = p.applying[:0]; deletes.Files == 0 {
-		return
-	}
-	first := split.Runs[0][0]
-	for _, run := range split.Runs {
-		for _, f := range run {
-			if file, ok := f.Contents.(*rowFile); ok && file.marked != nil && file.marked.newest != nil && !p.IsCached(file.marked.newest) {
-				file.marked.own.charge(p.Work)
-			}
-		}
-	}
-	// Position deletes apply by age alone, so a split with fewer of them has none that are new.
-	if deletes.Keys == 0 && (deletes.SharedPositions == 0 || deletes.SharedPositions <= p.sharedPositions[first.Shard]) {
-		return
-	}
-	if deletes.SharedPositions > p.sharedPositions[first.Shard] {
-		if p.sharedPositions == nil {
-			p.sharedPositions = map[formats.Shard]int64{}
-		}
-		p.sharedPositions[first.Shard] = deletes.SharedPositions
-	}
-	for _, d := range deletes.List() {
-		switch file := d.Contents.(type) {
-		case *positionFile:
-			if d.Target == 0 && file.readBy != p.number {
-				file.readBy = p.number
-				p.chargeShared(d, file.reading)
-			}
-		case *rowFile:
-			if where != nil && where.Column == rows.KeyColumn && !plane.Overlaps(where, d.MinKey, d.MaxKey) {
-				continue
-			}
-			p.applying = append(p.applying, d)
-			if p.Work.MergeRows += d.Rows; file.readBy != p.number {
-				file.readBy = p.number
-				p.chargeShared(d, readingOf(&file.File, 0))
-			}
-		}
-	}
-}
-
-func (p *Plane) chargeShared(d *formats.File, r reading) {
-	if !p.IsCached(d) {
-		r.charge(p.Ledger.Piece(ledger.Prepare))
-	}
-}
-
 // maySplit describes the piece that has just loaded a split's deletes, and goes on to read its file.
 func (p *Plane) maySplit(split *formats.Split, where *rows.Between) {
 	if !plane.IsOneFile(split) {

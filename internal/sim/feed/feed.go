@@ -25,6 +25,8 @@ type Spec struct {
 	Timeline *timeline.Timeline
 	// KeyBytes is the size of a key in a reader's memory.
 	KeyBytes int64
+	// IsHorizon says that the timeline is the time that is paid for, and not a sample of it.
+	IsHorizon bool
 }
 
 // IsIncremental reports whether a read, given by its index, takes changes instead of rows.

@@ -28,13 +28,13 @@ func NewLog(source Source, commits *timeline.Timeline) *Log {
 // aheadBytes bounds the memory of the entries that one Draw adds.
 const aheadBytes = 32 << 20
 
-// Draw draws the entries up to a time, or as many of them as take little memory. It returns their
+// Draw draws the entries up to a time, but no more than most, or than take little memory. It returns their
 // commits, and reports whether that was all.
-func (l *Log) Draw(until time.Duration) (drawn []timeline.Commit, all bool, _ error) {
+func (l *Log) Draw(until time.Duration, most int) (drawn []timeline.Commit, all bool, _ error) {
 	var added float64
 	left := l.timeline.Commits[l.first+len(l.held):]
 	for i, c := range left {
-		if c.Time > until || added >= aheadBytes {
+		if c.Time > until || i == most || added >= aheadBytes {
 			return left[:i], c.Time > until, nil
 		}
 		entry, err := l.Next(c)

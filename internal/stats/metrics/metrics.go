@@ -80,7 +80,7 @@ var Totals = []Metric{
 	{"puts", Count, Counted, Lower, "Write requests by the writer and maintenance"},
 	{"gets", Count, Counted, Lower, "Read requests by the writer and maintenance"},
 	{"cost_month_usd", Dollars, Estimated, Lower, "Storage, requests and compute for 30 days"},
-	{"cost_storage_usd", Dollars, Estimated, Lower, "30 days of the mean stored bytes of the run's last quarter"},
+	{"cost_storage_usd", Dollars, Estimated, Lower, "30 days of the mean stored bytes of the horizon or, without one, of the run's last quarter"},
 	{"cost_requests_usd", Dollars, Estimated, Lower, "30 days of requests and transfer; reads count at their rate"},
 	{"cost_compute_usd", Dollars, Estimated, Lower, "30 days of busy worker time; reads count at their rate"},
 	{"wall_s", Seconds, Timed, Lower, "This system's share of the run, load included"},
@@ -149,4 +149,18 @@ func All(reads []string) []Metric {
 		}
 	}
 	return all
+}
+
+// HorizonPrefix goes before a metric's name for its figure over the horizon.
+const HorizonPrefix = "horizon."
+
+// OfHorizon lists what a horizon has of some metrics. It is simulated, so it has no timed figure and estimates the rest.
+func OfHorizon(own []Metric) (far []Metric) {
+	for _, m := range own {
+		if m.Basis != Timed {
+			m.Name, m.Basis, m.Description = HorizonPrefix+m.Name, Estimated, "Over the horizon: "+m.Name
+			far = append(far, m)
+		}
+	}
+	return far
 }
