@@ -23,7 +23,12 @@ func judged(r *simulator.Result) *simulator.Result {
 	far := *r
 	far.Mode, far.Phases, far.Runs, far.Definitions = "simulate", nil, nil, map[string]simulator.Definition{}
 	for _, run := range r.Runs {
-		far.Runs = append(far.Runs, run.AtHorizon())
+		long := run.AtHorizon()
+		if r.Baseline && run.Horizon != nil {
+			// A baseline keeps no series, from which to tell the length, and names the reads once.
+			long.Series, long.Reads = seriesSet{timeSeries: {run.Horizon.Seconds}}, run.Reads
+		}
+		far.Runs = append(far.Runs, long)
 	}
 	for name, d := range r.Definitions {
 		if d.Basis == metrics.Counted {

@@ -63,6 +63,9 @@ func TestTheGateJudgesAHorizonFromItsBaseline(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		if got := summary(old)[0].Rows[0].Cells[0]; got != "5 GB" {
+			t.Errorf("the saved result shows %s written a day", got)
+		}
 		now.Runs[0].Horizon.Metrics["bytes_written"] *= 2
 		c := gate.Compare(old, now, gate.Options{Tolerance: 0.05, Metrics: []string{gate.Headline}})
 		if c.Passed || len(c.Changes) != 1 || c.Changes[0].Metric != "horizon.bytes_written" || c.Changes[0].Status != gate.Worse {

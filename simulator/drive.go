@@ -70,15 +70,18 @@ func (l *Lab) drive(ctx context.Context, run *sim.Run) (*Result, error) {
 	return result, nil
 }
 
-// complete takes a run to its end and then through its horizon, and applies the checks.
+// complete takes a run to its end and then through its horizon, and applies the checks. If only the
+// horizon fails, the run is returned beside the error.
 func (l *Lab) complete(ctx context.Context, run *sim.Run) (*Result, error) {
 	own, far := l.splitProgress()
 	result, err := own.drive(ctx, run)
-	if err == nil && l.horizon.end > 0 {
-		err = far.addHorizon(ctx, result)
-	}
 	if err != nil {
 		return nil, err
+	}
+	if err := far.addHorizon(ctx, result); err != nil {
+		result.Complete = false
+		result.Warnings = append(result.Warnings, "the horizon did not finish, so these figures are the run's alone")
+		return result, err
 	}
 	for _, c := range l.checks {
 		result.Checks = append(result.Checks, c.evaluate(result.Runs)...)

@@ -77,9 +77,9 @@ func (st *study) run(ctx context.Context) (*Result, error) {
 		if progress := st.options.Progress; progress != nil {
 			lab.options.Progress = func(done, steps int) { progress(i*progressSteps+done*progressSteps/steps, total*progressSteps) }
 		}
-		// A result comes with an error if only the clearing up failed.
+		// A complete result comes with an error if only the clearing up failed.
 		result, err := lab.Run(ctx)
-		if result != nil {
+		if result != nil && result.Complete {
 			g.add(point, result)
 		}
 		if err != nil {

@@ -78,6 +78,9 @@ func (l *Lab) carriedOn(until time.Duration) *Lab {
 // addHorizon simulates the horizon, and gives each run of a result its figures and its costs.
 func (l *Lab) addHorizon(ctx context.Context, r *Result) error {
 	h, runs := l.horizon, r.Runs
+	if h.end == 0 {
+		return nil
+	}
 	if !l.options.Simulate || h.end > l.timeline.End {
 		long, err := l.simulateUntil(ctx, h.end)
 		if full, ok := errors.AsType[*sim.FullError](err); ok && full.Before >= l.timeline.End {

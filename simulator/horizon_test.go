@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"context"
+	"errors"
 	"math"
 	"reflect"
 	"slices"
@@ -128,5 +129,19 @@ func TestTheFirstCompactionFindsTheLoadAtRest(t *testing.T) {
 		if len(r.Runs) != len(systems.All)+2 || metric(t, run, "bytes_compaction") > 0 {
 			t.Errorf("%s compacts %v bytes of an idle table", run.Label, run.Metrics["bytes_compaction"])
 		}
+	}
+}
+
+func TestARunOutlivesItsInterruptedHorizon(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	lab := mustLab(t, steady+use("paimon"), Options{Simulate: true, Progress: func(done, total int) {
+		if 2*done > total {
+			cancel()
+		}
+	}}, "horizon=10d")
+	r, err := lab.complete(ctx, lab.onCounts(lab.sample()))
+	if !errors.Is(err, context.Canceled) || r == nil || r.Complete || r.Runs[0].Metrics["commits"] != 6 || r.Runs[0].Horizon != nil {
+		t.Errorf("got %+v and error %v", r, err)
 	}
 }

@@ -20,7 +20,8 @@ const logicalLocation = "s3://warehouse/wabench.db/table"
 // see [Result.Passed]. The error is [io/fs.ErrExist] if a table's place in the store is taken.
 //
 // It runs every seed at every point of a sweep. If that ends early, the runs that finished are
-// returned beside the error, in a result that is not Complete; if none did, the result is nil.
+// returned beside the error, in a result that is not Complete; if none did, the result is nil. A single run
+// counts as finished without its horizon.
 //
 // Once ctx has ended, Run clears up and returns without waiting long for work in memory, which may
 // go on for a while but touches no file.

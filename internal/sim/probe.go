@@ -4,6 +4,7 @@ package sim
 type probes struct {
 	// probed says that there has been one since the last batch.
 	probed bool
+	count  int
 	// worst holds the highest value at any probe of each thing that makes reads slow.
 	worst [5]int64
 }
@@ -15,6 +16,7 @@ func (r *reader) probe() error {
 		return nil
 	}
 	r.probed = true
+	r.count++
 	for _, read := range r.reads {
 		if r.t.spec.IsIncremental(read.index) {
 			continue // its cost follows the commits that it reads, not the table's state
@@ -28,15 +30,15 @@ func (r *reader) probe() error {
 	return nil
 }
 
-// nearsWorst spares a table of many files most of its probes, each of which walks them all. It is
+// nearsWorst spares a table of many files, or a long run, most of its probes, each of which walks all files. It is
 // probed when something that makes reads slow is 2% above what it was at any probe so far.
 func (r *reader) nearsWorst() (worse bool) {
-	const fewFiles, step = 500, 1.02
+	const fewFiles, fewProbes, step = 500, 1000, 1.02
 	snap, all := r.t.Current(), r.t.gauges.shards.Total()
 	files := snap.DataFiles + snap.DeleteFiles
 	now := [...]int64{files, r.t.Layout.LiveBytes(), all.UncleanRows, all.MergeWidth, all.DeleteMemoryBytes}
 	for i, value := range now {
-		worse = worse || files <= fewFiles || float64(value) > step*float64(r.worst[i])
+		worse = worse || files <= fewFiles && r.count < fewProbes || float64(value) > step*float64(r.worst[i])
 	}
 	for i := 0; worse && i < len(now); i++ {
 		r.worst[i] = max(r.worst[i], now[i])
