@@ -12,7 +12,7 @@ import (
 )
 
 func (l *Lab) spec() *feed.Spec {
-	spec := &feed.Spec{Scenario: l.scenario, Table: l.table, Schema: l.schema, Sizes: l.sizes, Timeline: l.timeline, KeyBytes: 8}
+	spec := &feed.Spec{Scenario: l.scenario, Table: l.table, Schema: l.schema, Sizes: l.sizes, Timeline: l.timeline, KeyBytes: 8, Exact: l.options.Exact}
 	spec.IsHorizon = l.isHorizon || l.horizon.end == l.timeline.End
 	if l.trace != nil {
 		spec.KeyBytes = l.trace.KeyBytes

@@ -22,6 +22,8 @@ type Options struct {
 	// Simulate works on row counts instead of rows, which takes seconds at any size. No file is
 	// written and no read is timed, and every figure is an estimate.
 	Simulate bool
+	// Exact has a simulation, also that of a horizon, take no short cut.
+	Exact bool
 	// Strict makes a real option that the lab does not model an error instead of a warning.
 	Strict bool
 	// Store is a folder or an s3:// URL that the tables are written under, each in an empty place

@@ -42,7 +42,7 @@ func (t *Task) IsCached(d *formats.File) bool {
 	if sizeBytes > min(cache.DeleteBytes, largestCachedBytes) {
 		return false
 	}
-	cache.DeleteBytes -= sizeBytes
+	cache.DeleteBytes = max(cache.DeleteBytes-t.files.Store.Weight.Of(sizeBytes), 0)
 	return true
 }
 

@@ -98,7 +98,7 @@ func (t *Task) NextPiece(stage ledger.Stage) { t.Work = t.Ledger.Piece(stage) }
 // ShuffleOf says how an output's rows are dealt to tasks. It is zero if they are not.
 func (t *Task) ShuffleOf(out formats.Output) Shuffle {
 	if shuffle := t.files.Writer.Shuffle; shuffle != nil && out.FromJoin {
-		return shuffle(t.Ledger.Join)
+		return shuffle(t.files.Store.Weight.OfJoin(t.Ledger.Join))
 	}
 	return Shuffle{}
 }

@@ -41,6 +41,7 @@ type account struct {
 	phases       []flows
 	load         ledger.Work
 	bytesByLevel []int64
+	weight       *ledger.Weight
 	// untraced is the work since the last step of a trace.
 	untraced ledger.Work
 }
@@ -61,7 +62,7 @@ func (a *account) charge(b scheduler.Booking, why cause, task *ledger.Task) {
 		f.workBy[why].Add(work)
 		f.bytesBy[why] += work.WriteBytes
 		for kind, bytes := range task.Written {
-			f.bytesOf[kind] += bytes
+			f.bytesOf[kind] += a.weight.OfKind(ledger.Kind(kind), bytes)
 		}
 	}
 }
@@ -85,7 +86,7 @@ func (a *account) chargeLevels(edit formats.Edit) {
 	for _, f := range edit.Add {
 		if f.Kind == formats.Data && f.Place == formats.InStore && !moved[f.ID] {
 			a.bytesByLevel = append(a.bytesByLevel, make([]int64, max(f.Level+1-len(a.bytesByLevel), 0))...)
-			a.bytesByLevel[f.Level] += f.SizeBytes
+			a.bytesByLevel[f.Level] += a.weight.Of(f.SizeBytes)
 		}
 	}
 }

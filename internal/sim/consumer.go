@@ -49,7 +49,10 @@ func (r *reader) published(c layout.Commit) {
 		}
 		read.commits = append(read.commits, t.Current().Number)
 		t.Layout.ChargeChange(&read.pending)
-		read.plansOlder = t.files.followEarly(&read.pending, c.Edit, read.latest[0].Columns) || read.plansOlder
+		var files ledger.Task
+		read.plansOlder = t.files.followEarly(&files, c.Edit, read.latest[0].Columns) || read.plansOlder
+		r.weight.Apply(&files, t.Parts.Engine.Workers(engine.Readers))
+		read.pending.Absorb(&files)
 		r.fold(&read.pending)
 	}
 }

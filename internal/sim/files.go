@@ -115,9 +115,16 @@ func (f countedFiles) takeChanged(r *read) float64 {
 	return keys
 }
 
-func newCountedTable(spec *feed.Spec, system System, source *feed.Counts) *Table {
+func newCountedTable(spec *feed.Spec, system System, source *feed.Counts, shards Shards) *Table {
 	t, config := newTable(spec, system, store.Totals())
 	f := countedFiles{cohort.NewTable(config, source.Sample, source.Stream), t, map[int]*cohorts.Changed{}}
+	t.takesShortCuts, f.SkimsDeletes = !spec.Exact, !spec.Exact
+	t.Store.Weight = ledger.NewWeight(shards.Weight(spec, system))
+	if f.Buckets = shards.Buckets; f.Buckets > 0 {
+		t.planning.Bucket = func(keys *rows.Column, i, buckets int) int {
+			return system.Parts.Encoding.BucketOf(buckets)(keys, i) % f.Buckets
+		}
+	}
 	for i := range spec.Scenario.Reads {
 		if spec.IsIncremental(i) {
 			f.changed[i] = new(cohorts.Changed)

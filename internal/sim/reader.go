@@ -23,6 +23,8 @@ type reader struct {
 	// position is the place in the change log that the current snapshot shows.
 	position int
 	session  readSession
+	// weight is the store's. Its own roundings leave the writer's alone.
+	weight ledger.Weight
 	probes
 }
 
@@ -86,7 +88,7 @@ func (c readCost) figures() map[string]float64 {
 }
 
 func newReader(t *Table) reader {
-	r := reader{t: t}
+	r := reader{t: t, weight: t.Store.Weight}
 	for i := range t.spec.Scenario.Reads {
 		r.reads = append(r.reads, &read{Read: &t.spec.Scenario.Reads[i], index: i})
 		r.session.perSecond += t.spec.Scenario.Reads[i].PerSecond
@@ -225,7 +227,11 @@ func (r *reader) estimateWith(cache ledger.Cache, read *read, q rows.Query) (_ r
 // estimate charges a task for the files that a query would read, without running it.
 func (r *reader) estimate(task *ledger.Task, q rows.Query) error {
 	t := r.t
-	return t.files.Estimate(t.ctx, task, t.Parts.Encoding.Plan(t.spec.Schema, t.Parts.Strategy, t.Current(), q, t.files.Bounds), q)
+	err := t.files.Estimate(t.ctx, task, t.planning.Plan(t.spec.Schema, t.Parts.Strategy, t.Current(), q, t.files.Bounds), q)
+	if !q.Lookup {
+		r.weight.Apply(task, t.Parts.Engine.Workers(engine.Readers))
+	}
+	return err
 }
 
 // measureLatency repeats the round that was just counted on real files, against the wall clock.

@@ -46,8 +46,12 @@ func OnRows(spec *feed.Spec, stream feed.Stream, systems []System) *Run {
 func OnCounts(spec *feed.Spec, sample *sizing.Sample, systems []System) *Run {
 	source := feed.NewCounts(spec, sample)
 	r := &Run{Log: feed.NewLog(source, spec.Timeline), spec: spec}
-	for _, system := range systems {
-		r.Tables = append(r.Tables, newCountedTable(spec, system, source))
+	sampled := SampleShards(spec, systems)
+	if sampled[0].Tenants > 0 {
+		source.Stream.SampleTenants(sampled[0].Tenants)
+	}
+	for i, system := range systems {
+		r.Tables = append(r.Tables, newCountedTable(spec, system, source, sampled[i]))
 	}
 	return r
 }

@@ -29,9 +29,11 @@ type Table struct {
 	Checker *rowcheck.Checker
 
 	// ctx is that of [Run.Drive].
-	ctx       context.Context
-	spec      *feed.Spec
-	files     files
+	ctx   context.Context
+	spec  *feed.Spec
+	files files
+	// planning is the system's encoding, with a simulated bucket for each key.
+	planning  plane.Encoding
 	scheduler *scheduler.Scheduler
 	account   account
 	gauges    gauges
@@ -40,11 +42,14 @@ type Table struct {
 	session planned
 	writers bucketWriters
 	wall    time.Duration
+	// takesShortCuts holds in a simulation that need not be exact.
+	takesShortCuts bool
 }
 
 // newTable returns one without files, and what they are to be started with.
 func newTable(spec *feed.Spec, system System, s *store.Store) (*Table, plane.Config) {
-	t := &Table{System: system, Store: s, spec: spec, writers: bucketWriters{}, account: account{phases: make([]flows, len(spec.Scenario.Phases))}}
+	t := &Table{System: system, Store: s, spec: spec, writers: bucketWriters{}, account: account{phases: make([]flows, len(spec.Scenario.Phases)), weight: &s.Weight}}
+	t.planning = system.Parts.Encoding
 	return t, plane.Config{
 		Schema: spec.Schema, Encoding: system.Parts.Encoding, Writer: system.Parts.Engine.Writer, Reader: system.Parts.Engine.Reader,
 		Store: s, Location: system.Location, Seed: spec.Scenario.Seed,
@@ -72,6 +77,7 @@ func (t *Table) start(ctx context.Context, log *feed.Log) {
 		ExpiresItself:       t.Parts.ExpiresItself,
 		ExpiresConcurrently: t.Parts.ExpiresConcurrently,
 		Lockstep:            t.Trace != nil,
+		Weight:              t.Store.Weight.Times(),
 	})
 }
 
@@ -94,6 +100,7 @@ func (t *Table) load(first feed.Batch, queries []feed.Queries) error {
 	if err != nil {
 		return err
 	}
+	t.Store.Weight.Apply(&task, 1)
 	if err := t.Layout.Commit(&task, layout.Commit{Edit: edit, Base: base, Operation: layout.Append}); err != nil {
 		return err
 	}
@@ -129,6 +136,8 @@ func (t *Table) Ingest(task *ledger.Task, b feed.Batch) (formats.Edit, error) {
 	}
 	if e.Streams {
 		t.restore(task, edit)
+	}
+	if t.Store.Weight.Apply(task, e.Workers(engine.Writers)); e.Streams {
 		e.Receive(task, b.Changes, len(t.spec.Schema.Fields))
 	}
 	e.Execute(engine.Merge, task, e.Workers(engine.Writers))
@@ -136,7 +145,7 @@ func (t *Table) Ingest(task *ledger.Task, b feed.Batch) (formats.Edit, error) {
 }
 
 // Compact implements [scheduler.Table].
-func (t *Table) Compact(task *ledger.Task, compactor formats.Compactor, base *layout.Snapshot, picks []formats.Job) ([]formats.Edit, error) {
+func (t *Table) Compact(task *ledger.Task, compactor formats.Compactor, base *layout.Snapshot, picks []formats.Job, workers int) ([]formats.Edit, error) {
 	p, edits := t.files.Plane(t.ctx, task, true), make([]formats.Edit, len(picks))
 	for i, pick := range picks {
 		edit, err := compactor.Run(p, base, pick)
@@ -145,6 +154,7 @@ func (t *Table) Compact(task *ledger.Task, compactor formats.Compactor, base *la
 		}
 		edits[i] = edit
 	}
+	t.Store.Weight.Apply(task, workers)
 	return edits, nil
 }
 
@@ -160,8 +170,12 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit, b scheduler.Booking) 
 			return false, err
 		}
 	}
+	c.Repeated = b.Repeated
 	switch err := t.Layout.Commit(task, c); {
 	case err == nil:
+		if b.Repeated {
+			t.Store.Weight.RepeatCommit(task)
+		}
 		t.account.charge(b, why, task)
 		if t.Parts.HasLevels {
 			t.account.chargeLevels(c.Edit)
@@ -183,6 +197,9 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit, b scheduler.Booking) 
 func (t *Table) Expire(task *ledger.Task, now, retain time.Duration, pinned int64, b scheduler.Booking) error {
 	if err := t.Layout.Expire(task, now, retain, pinned); err != nil {
 		return err
+	}
+	if b.Repeated {
+		t.Store.Weight.RepeatCommit(task)
 	}
 	t.account.charge(b, expiry, task)
 	if task.Written[ledger.Metadata] > 0 {

@@ -65,7 +65,7 @@ func buildDelta(s *settings, p *Parts, o delta.Options) {
 		o.Properties = map[string]string{deltaFileSize: strconv.FormatInt(s.Table.FileSizeBytes, 10)}
 	}
 	p.NewLayout = func(c layout.Config) layout.Layout { return delta.New(c, o) }
-	p.Open, p.Encoding = delta.Open, delta.Encoding(s.Schema, o)
+	p.Open, p.Encoding, p.weighsFiles = delta.Open, delta.Encoding(s.Schema, o), true
 	deltaRetention.apply(s, p)
 }
 

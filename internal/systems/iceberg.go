@@ -71,6 +71,7 @@ func (w icebergWriter) table(s *settings, p *Parts) {
 		RemoveDangling:      get[bool](s, "remove-dangling-deletes"),
 	}
 	p.NewLayout = func(c layout.Config) layout.Layout { return iceberg.New(c, options) }
+	p.weighsFiles = true
 	p.Encoding = iceberg.Encoding(s.Schema, w.version, parquetfile.Options{
 		Codec:           codec(s, "write.parquet.compression-codec"),
 		RowGroupBytes:   get[int64](s, "write.parquet.row-group-size-bytes"),

@@ -63,7 +63,7 @@ var paimonFormat = component{
 			table.Buckets, table.Properties = paimonBuckets(p.Strategy), paimonProperties(s, p)
 			return paimon.New(c, table)
 		}
-		p.Open = paimon.Open
+		p.Open, p.weighsFiles = paimon.Open, true
 		parquet := parquetfile.Options{Codec: codec(s, "file.compression"), ZstdLevel: get[int](s, "file.compression.zstd-level")}
 		p.Encoding = paimon.Encoding(s.Schema, parquet, options.Thin)
 		p.HasLevels, p.ExpiresItself, s.usualCompaction = true, true, engine.InWriter
@@ -202,7 +202,7 @@ var universalRuns = component{
 			SharedBy: s.Environment.Writers, LoadLevel: compactor.LoadLevel,
 		}
 		if !get[bool](s, "write-buffer-spillable") {
-			strategy.BufferBytes = get[int64](s, "write-buffer-size")
+			strategy.BufferBytes, p.couplesShards = get[int64](s, "write-buffer-size"), true
 		}
 		if strategy.BucketCount < 0 {
 			strategy.BucketCount, strategy.BucketKeys = s.Environment.Writers, int64(get[int](s, "dynamic-bucket.target-row-num"))

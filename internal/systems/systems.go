@@ -114,7 +114,7 @@ func (s System) Lend(name string, strategy formats.Strategy, compactor formats.C
 		Name: name, Follows: "a plug-in, in the layout of " + s.Name, format: s.format, engine: s.engine,
 		source: source{lost: "the lab does not know what a plug-in writes"},
 		strategy: component{build: func(set *settings, p *Parts) {
-			p.Strategy = strategy
+			p.Strategy, p.couplesShards = strategy, true // for all that the lab knows
 			if compactor != nil {
 				p.compactBy(set.usualCompaction(compactor))
 			}
@@ -166,7 +166,13 @@ type Parts struct {
 	Unvalidated string
 
 	settings *settings
+	// weighsFiles says that its layout sizes metadata by the store's weight, and couplesShards that what
+	// happens in one shard depends on the others.
+	weighsFiles, couplesShards bool
 }
+
+// WeighsShards reports whether a simulation can let some of the table's shards stand for all.
+func (p *Parts) WeighsShards() bool { return p.weighsFiles && !p.couplesShards }
 
 func (p *Parts) compactBy(more ...engine.Compaction) { p.Compactions = append(p.Compactions, more...) }
 

@@ -4,6 +4,7 @@
 package cohort
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -24,6 +25,11 @@ import (
 // Table is the files of one table. It is not safe for concurrent use.
 type Table struct {
 	*plane.Files
+	// Buckets, unless zero, is how many of each partition's get their changes.
+	Buckets int
+	// SkimsDeletes lets a query walk only some of its files' long lists of equality deletes.
+	SkimsDeletes bool
+
 	sample *sizing.Sample
 	// stream is the one that the table's batches come from.
 	stream *cohorts.Stream
@@ -96,6 +102,7 @@ type Plane struct {
 	// applying lists the equality delete files of the split at hand, oldest first.
 	applying []*formats.File
 	loaded   loadedDeletes
+	skim     skim
 	covers   coverNode
 }
 
@@ -150,7 +157,7 @@ func (p *Plane) Route(handle formats.Changes, buckets int) ([]formats.Part, erro
 	}
 	var parts []formats.Part
 	for _, partition := range c.Partitions() {
-		for bucket, part := range partition.Buckets(buckets) {
+		for bucket, part := range partition.FirstBuckets(min(cmp.Or(p.Buckets, buckets), buckets), buckets) {
 			if part != nil {
 				parts = append(parts, formats.Part{Shard: formats.Shard{Partition: part.Partition, Bucket: bucket}, Changes: c.with(part)})
 			}

@@ -2,7 +2,6 @@ package feed
 
 import (
 	"math/rand/v2"
-	"slices"
 	"sort"
 
 	"github.com/wabench/wabench/internal/plane/cohort"
@@ -37,15 +36,11 @@ func NewCounts(spec *Spec, sample *sizing.Sample) *Counts {
 	c.small = workloads.NewStream(small, []scenarios.Phase{{Mix: scenarios.Mix{Update: 1}}}, sizing.SampleSeed)
 	c.mutable = c.small.Next(timeline.Commit{Parts: []timeline.Part{{Changes: 1}}}).Altered > 0
 	for _, read := range s.Reads {
-		if read.Kind == "filter" && sample.Follows(c.column(read.Column)) == cohorts.ChangeTime {
+		if read.Kind == "filter" && sample.Follows(c.spec.Column(read.Column)) == cohorts.ChangeTime {
 			c.Stream.TrackChangeTimes()
 		}
 	}
 	return c
-}
-
-func (c *Counts) column(name string) int {
-	return slices.IndexFunc(c.spec.Schema.Fields, func(f rows.Field) bool { return f.Name == name })
 }
 
 // Queries implements [Source].
@@ -139,7 +134,7 @@ func (c *Counts) blank(commits []timeline.Commit) float64 {
 			for _, names := range phase.Columns {
 				var carried float64
 				for _, name := range names {
-					carried += sizes.ColumnBytes[c.column(name)]
+					carried += sizes.ColumnBytes[c.spec.Column(name)]
 				}
 				blank += n / float64(len(phase.Columns)) * (1 - carried/sizes.Of(schema.All()[1:]))
 			}

@@ -4,6 +4,7 @@
 package feed
 
 import (
+	"slices"
 	"time"
 
 	"github.com/wabench/wabench/formats"
@@ -27,6 +28,13 @@ type Spec struct {
 	KeyBytes int64
 	// IsHorizon says that the timeline is the time that is paid for, and not a sample of it.
 	IsHorizon bool
+	// Exact has a simulation take no short cut.
+	Exact bool
+}
+
+// Column is the index of the one with a name.
+func (s *Spec) Column(name string) int {
+	return slices.IndexFunc(s.Schema.Fields, func(f rows.Field) bool { return f.Name == name })
 }
 
 // IsIncremental reports whether a read, given by its index, takes changes instead of rows.

@@ -35,7 +35,7 @@ type compaction struct {
 
 func newCompaction(s *Scheduler, how engine.Compaction) *compaction {
 	c := &compaction{Compaction: how, s: s, engine: s.Engine, memos: map[formats.Shard]any{}, busy: map[formats.Shard]*job{}}
-	c.lanes = newLanes(how, s.Engine.Workers(c.Pool))
+	c.lanes = newLanes(how, c.slots())
 	if c.Trigger == engine.OnSchedule {
 		c.engine = s.Engine.Batch()
 		s.repeat(compactEvery, rankCompaction, func(phase int) bool { return len(c.running) == 0 && c.holdsWriter(phase) }, c.tick)
@@ -109,7 +109,7 @@ func (c *compaction) findNothing(task *ledger.Task) {
 	s, workers := c.s, c.s.Engine.Workers(c.Pool)
 	s.Table.Plan(task)
 	c.engine.Execute(engine.EmptyRewrite, task, workers)
-	s.Table.Book(task, Booking{s.phase, c.engine})
+	s.Table.Book(task, Booking{Phase: s.phase, Engine: c.engine})
 	if took := s.passes(c.engine.Duration(task, workers)); c.holdsWriter(s.phase) {
 		s.hold(took)
 	}

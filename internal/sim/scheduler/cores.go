@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"math"
 	"time"
 
 	"github.com/wabench/wabench/formats"
@@ -25,6 +26,19 @@ func newLanes(how engine.Compaction, workers int) []lane {
 		lanes[i].free = 1
 	}
 	return lanes
+}
+
+// slots is how many jobs of one shard run at once. A job that stands for several takes the workers of them all.
+func (c *compaction) slots() int {
+	return max(int(math.Round(float64(c.s.Engine.Workers(c.Pool))/c.s.Weight)), 1)
+}
+
+// shared is how long such a job lasts, given the time of all that it stands for, one after another.
+func (c *compaction) shared(took time.Duration) time.Duration {
+	if c.s.Weight == 1 {
+		return took
+	}
+	return engine.Seconds(took.Seconds() * max(1/c.s.Weight, float64(c.slots())/float64(c.s.Engine.Workers(c.Pool))))
 }
 
 // laneOf deals buckets in turn, starting from the partition, as Paimon's ChannelComputer does from its hash.

@@ -9,8 +9,8 @@ import (
 	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
-// expire drops the snapshots that are past their retention, and says how long that takes.
-func (s *Scheduler) expire() (time.Duration, error) {
+// expire drops the snapshots that are past their retention, and says how long that takes. repeated is as in [Booking].
+func (s *Scheduler) expire(repeated bool) (time.Duration, error) {
 	// A job that has its shard to itself cannot lose an input, so only the others pin their snapshot.
 	pinned := int64(math.MaxInt64)
 	for _, c := range s.compactions {
@@ -27,7 +27,7 @@ func (s *Scheduler) expire() (time.Duration, error) {
 		e = e.Batch()
 		e.Execute(engine.Expiry, &task, workers)
 	}
-	err := s.Table.Expire(&task, s.Now(), *s.Calendar.ByPhase[s.phase].Retain, pinned, Booking{s.phase, e})
+	err := s.Table.Expire(&task, s.Now(), *s.Calendar.ByPhase[s.phase].Retain, pinned, Booking{s.phase, e, repeated})
 	return e.Duration(&task, workers), err
 }
 
@@ -42,7 +42,7 @@ func (s *Scheduler) expireOnSchedule() error {
 	if s.isExpiring() {
 		return nil
 	}
-	took, err := s.expire()
+	took, err := s.expire(false)
 	if s.expiryHoldsWriter(s.phase) {
 		s.expiringUntil = s.hold(s.passes(took))
 	} else if !s.Lockstep {

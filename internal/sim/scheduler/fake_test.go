@@ -123,7 +123,7 @@ func (m merger) Stalls(snap formats.Snapshot, shard formats.Shard) bool {
 	return m.stop > 0 && len(snap.Files(shard)) >= m.stop
 }
 
-func (f *fake) Compact(task *ledger.Task, c formats.Compactor, _ *layout.Snapshot, picks []formats.Job) (edits []formats.Edit, _ error) {
+func (f *fake) Compact(task *ledger.Task, c formats.Compactor, _ *layout.Snapshot, picks []formats.Job, _ int) (edits []formats.Edit, _ error) {
 	m := c.(merger)
 	for _, pick := range picks {
 		f.say("  %s job takes %d files of shard %d", m.name, len(pick.Inputs), pick.Shard.Bucket)

@@ -46,18 +46,21 @@ func (c *compaction) start(j *job, workers int) error {
 	if c.Publish == engine.AtStart {
 		s.Observer.Sample() // the table at its worst would otherwise never show
 	}
-	if err := c.work(j); err != nil {
+	if err := c.work(j, workers); err != nil {
 		return err
 	}
 	if !c.PerShard {
 		c.engine.Execute(engine.Rewrite, &j.task, workers)
 	}
-	took := c.engine.Duration(&j.task, workers)
+	took, latency := c.engine.Duration(&j.task, workers), s.Engine.CommitLatency()
+	if c.PerShard {
+		took, latency = c.shared(took), c.shared(time.Duration(float64(latency)*s.Weight))
+	}
 	if c.SharesCores() && took > 0 {
 		j.cores = c.engine.CPUSeconds(j.task.Total()) / took.Seconds()
 	}
 	if c.Publish != engine.WithCommit && c.Wait != engine.InlineInCommit {
-		took = queue.After(took, s.Engine.CommitLatency())
+		took = queue.After(took, latency)
 	}
 	if s.Lockstep && c.PerShard {
 		took /= time.Duration(s.Engine.Workers(c.Pool)) // such jobs would run side by side
@@ -104,12 +107,12 @@ func (c *compaction) holdsWriter(phase int) bool {
 	return c.Wait != engine.Async && !c.PerShard
 }
 
-func (c *compaction) work(j *job) error {
+func (c *compaction) work(j *job, workers int) error {
 	// A streaming writer knows its files, and a statement has to look them up.
 	if c.Trigger == engine.OnSchedule || !c.s.Engine.Streams {
 		c.s.Table.Plan(&j.task)
 	}
-	edits, err := c.s.Table.Compact(&j.task, c.Compactor, j.base, j.picks)
+	edits, err := c.s.Table.Compact(&j.task, c.Compactor, j.base, j.picks, workers)
 	if err != nil {
 		return err
 	}
@@ -173,7 +176,9 @@ func (c *compaction) publish() (time.Duration, error) {
 	}
 	workers := s.Engine.Workers(c.Pool)
 	before := c.engine.Duration(&task, workers)
-	won, err := s.Table.Commit(&task, commit, Booking{ended[0].phase, c.engine})
+	alone := c.PerShard && c.Publish == engine.AtEnd
+	booking := Booking{ended[0].phase, c.engine, alone && s.Weight > 1}
+	won, err := s.Table.Commit(&task, commit, booking)
 	if err != nil {
 		return 0, err
 	}
@@ -191,8 +196,8 @@ func (c *compaction) publish() (time.Duration, error) {
 			c.offer(j.shard)
 		}
 	}
-	if s.ExpiresItself && c.PerShard && c.Publish == engine.AtEnd {
-		_, err = s.expire()
+	if s.ExpiresItself && alone {
+		_, err = s.expire(booking.Repeated)
 	}
 	return took, err
 }

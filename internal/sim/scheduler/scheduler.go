@@ -24,8 +24,8 @@ type Table interface {
 	Ingest(*ledger.Task, feed.Batch) (formats.Edit, error)
 	// Plan reads the current snapshot's metadata, as a job of its own must.
 	Plan(*ledger.Task)
-	// Compact does some picks, and returns an edit for each.
-	Compact(task *ledger.Task, compactor formats.Compactor, base *layout.Snapshot, picks []formats.Job) ([]formats.Edit, error)
+	// Compact does some picks for so many workers, and returns an edit for each.
+	Compact(task *ledger.Task, compactor formats.Compactor, base *layout.Snapshot, picks []formats.Job, workers int) ([]formats.Edit, error)
 	// Commit reports whether an edit won. Either way its task is booked.
 	Commit(*ledger.Task, layout.Commit, Booking) (won bool, err error)
 	// Book takes the task of a compaction that found nothing to do.
@@ -38,6 +38,8 @@ type Table interface {
 type Booking struct {
 	Phase  int
 	Engine *engine.Engine
+	// Repeated is as in [layout.Commit].
+	Repeated bool
 }
 
 // Observer measures and checks. Nothing that it does changes when anything happens.
@@ -86,6 +88,8 @@ type Config struct {
 	// Lockstep lets no time pass for any work, so that each step ends before the next is due. An
 	// engine that runs one statement at a time can then take the same steps.
 	Lockstep bool
+	// Weight, unless zero, is how many shards each of the table's stands for.
+	Weight float64
 }
 
 // Scheduler runs one table. It is not safe for concurrent use.
@@ -124,6 +128,7 @@ var jobEnd, afterCommit = queue.Order{Due: -2}, queue.Order{Due: -1}
 // New starts the actors of a table. The caller must call Stop.
 func New(config Config) *Scheduler {
 	s := &Scheduler{Config: config}
+	s.Weight = max(s.Weight, 1)
 	for _, c := range config.Compactions {
 		s.compactions = append(s.compactions, newCompaction(s, c))
 	}
@@ -240,7 +245,7 @@ func (s *Scheduler) Finish() error {
 		}
 	}
 	if s.ExpiresItself && s.Table.Current() != last {
-		if _, err := s.expire(); err != nil {
+		if _, err := s.expire(false); err != nil {
 			return err
 		}
 	}

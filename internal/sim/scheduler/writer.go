@@ -107,7 +107,7 @@ func (w *writer) commit(c *Commit) (err error) {
 		return err
 	}
 	if w.ExpiresItself {
-		took, err := w.expire()
+		took, err := w.expire(false)
 		if err != nil {
 			return err
 		}
@@ -134,7 +134,7 @@ func (w *writer) ingest(b feed.Batch) (formats.Edit, error) {
 		writing := w.Engine.Duration(&w.task, workers)
 		w.pass(queue.After(w.checkpointPart(writing), w.Engine.CommitLatency()))
 		commit := layout.Commit{Edit: edit, Base: w.base, Operation: layout.Upsert, Time: w.Now()}
-		won, err := w.Table.Commit(&w.task, commit, Booking{b.Phase, w.Engine})
+		won, err := w.Table.Commit(&w.task, commit, Booking{Phase: b.Phase, Engine: w.Engine})
 		if err != nil {
 			return edit, err
 		}

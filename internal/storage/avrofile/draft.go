@@ -16,6 +16,8 @@ type Draft struct {
 	// and leaves the rest for another file once that has been reached.
 	RollBytes int64
 	RollEvery int
+	// Weight, unless zero, is how many records each stands for in a file that is only sized.
+	Weight float64
 }
 
 // Written is a file that holds a draft's first records.
@@ -48,19 +50,25 @@ func Make[Kind comparable](s *store.Store, d Draft, learner *metasize.Learner[Ki
 
 // size answers as Encode would, but without data, from what a learner has seen of files of a kind.
 func size[Kind comparable](d Draft, learner *metasize.Learner[Kind], kind Kind) (Written, error) {
-	rate, err := learner.Rate(kind, d.Records, d.sample)
+	weight := max(d.Weight, 1)
+	records := int(math.Round(float64(d.Records) * weight))
+	sample := d.sample
+	if weight > 1 && d.Records > 1 && d.Records <= wholeRecords {
+		sample = d.sampleLater
+	}
+	rate, err := learner.Rate(kind, records, sample)
 	if err != nil {
 		return Written{}, err
 	}
 	file := Written{Records: d.Records}
-	if d.RollBytes > 0 && d.Records > d.RollEvery {
+	if d.RollBytes > 0 && records > d.RollEvery {
 		// The writer sees only finished blocks.
 		perBlock := math.Ceil(blockBytes / rate.PerEntry.Raw)
 		blocks := math.Ceil((float64(d.RollBytes) - rate.Fixed.Stored) / (perBlock * rate.PerEntry.Stored))
 		looks := max(math.Ceil(blocks*perBlock/float64(d.RollEvery)), 1)
-		file.Records = int(min(looks*float64(d.RollEvery), float64(d.Records)))
+		file.Records = int(min(math.Ceil(looks*float64(d.RollEvery)/weight), float64(d.Records)))
 	}
-	file.SizeBytes, file.RawBytes = rate.At(file.Records).Bytes()
+	file.SizeBytes, file.RawBytes = rate.At(int(math.Round(float64(file.Records) * weight))).Bytes()
 	return file, nil
 }
 
@@ -81,4 +89,18 @@ func (d Draft) sample(from int) (metasize.Rate, error) {
 	}
 	data, rawBytes, err := w.Finish()
 	return metasize.Measured(metasize.Of(headerBytes, headerBytes), n, metasize.Of(int64(len(data))-headerBytes, rawBytes-headerBytes)), err
+}
+
+// sampleLater takes a record's size from the second half of a few. They stand for many, and the first compress badly.
+func (d Draft) sampleLater(int) (metasize.Rate, error) {
+	half := d
+	half.Records /= 2
+	first, err := half.sample(0)
+	if err != nil {
+		return first, err
+	}
+	all, err := d.sample(0)
+	later := metasize.Measured(metasize.Size{}, d.Records-half.Records, all.At(d.Records).Plus(-1, first.At(half.Records)))
+	later.Fixed = all.At(d.Records).Plus(-float64(d.Records), later.PerEntry)
+	return later, err
 }

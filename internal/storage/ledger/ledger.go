@@ -84,6 +84,17 @@ func (w *Work) over(n int64) Work {
 	}
 }
 
+// times multiplies each count, and rounds it down after adding an offset.
+func (w *Work) times(factor, offset float64) Work {
+	of := func(n int64) int64 { return int64(float64(float64(n)*factor) + offset) }
+	return Work{
+		of(w.Gets), of(w.Puts), of(w.Lists), of(w.Deletes), of(w.ReadBytes), of(w.WriteBytes), of(w.DecodeBytes), of(w.EncodeBytes),
+		of(w.DecodeValues), of(w.EncodeValues), of(w.ShuffleValues),
+		of(w.MergeRows), of(w.Opens), of(w.Creates), of(w.AsyncGets), of(w.AsyncPuts), of(w.ShuffleBytes), of(w.ShuffleKeys),
+		time.Duration(of(int64(w.Overhead))), of(w.ReplayTasks), of(w.ShuffleTasks),
+	}
+}
+
 // TakeEncoding takes out the work on the rows that go into a file, and returns it.
 func (w *Work) TakeEncoding() Work {
 	taken := Work{EncodeBytes: w.EncodeBytes, EncodeValues: w.EncodeValues, MergeRows: w.MergeRows}

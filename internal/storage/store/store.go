@@ -47,11 +47,15 @@ type Store struct {
 	backend     Backend
 	files       map[string]held
 	storedFiles int64
+	// shardFiles is those of them that are not metadata, in a store of [Totals].
+	shardFiles  int64
 	storedBytes [ledger.Kinds]int64
 	// unstoredBytes is the part of those that is in no file.
 	unstoredBytes int64
 	fetched       ledger.Work
 
+	// Weight applies to all files but metadata, which a layout sizes for all shards itself.
+	Weight ledger.Weight
 	// Service is state that a table keeps beside its files, such as a catalog. Its layout sets it.
 	Service any
 }
@@ -68,17 +72,19 @@ func New(backend Backend) *Store {
 
 // StoredBytes is the size of all files.
 func (s *Store) StoredBytes() (total int64) {
-	for _, bytes := range s.storedBytes {
-		total += bytes
+	for kind := range ledger.Kinds {
+		total += s.StoredBytesOf(kind)
 	}
 	return total
 }
 
 // StoredFiles counts them.
-func (s *Store) StoredFiles() int64 { return s.storedFiles }
+func (s *Store) StoredFiles() int64 { return s.storedFiles - s.shardFiles + s.Weight.Of(s.shardFiles) }
 
 // StoredBytesOf is the size of the files of one kind.
-func (s *Store) StoredBytesOf(kind ledger.Kind) int64 { return s.storedBytes[kind] }
+func (s *Store) StoredBytesOf(kind ledger.Kind) int64 {
+	return s.Weight.OfKind(kind, s.storedBytes[kind])
+}
 
 // Writer is a file being written. It costs one request, whatever its size.
 type Writer struct {

@@ -42,7 +42,9 @@ func (s *Store) PutSized(path string, data []byte, sizeBytes int64, kind ledger.
 // Count charges the writing of a file to a task and to one of that task's pieces.
 func (s *Store) Count(sizeBytes int64, kind ledger.Kind, task *ledger.Task, work *ledger.Work) {
 	s.countBytes(sizeBytes, kind, task, work)
-	s.storedFiles++
+	if s.storedFiles++; kind != ledger.Metadata {
+		s.shardFiles++
+	}
 	task.Files++
 	work.Puts++
 }
@@ -80,22 +82,22 @@ func (s *Store) Undo(task *ledger.Task) error {
 	if s.holdsFiles() {
 		return s.Remove(task.Created)
 	}
-	s.storedFiles -= task.Files
+	s.storedFiles, s.shardFiles = s.storedFiles-task.Files, s.shardFiles-task.Files
 	return nil
 }
 
 // Garbage is a set of files that are to be deleted together. It has their names, or for a store of
 // [Totals] only their number and bytes. The zero value is empty.
 type Garbage struct {
-	paths           []string
-	files           int64
-	bytes, unstored [ledger.Kinds]int64
+	paths             []string
+	files, shardFiles int64
+	bytes, unstored   [ledger.Kinds]int64
 }
 
 // Absorb moves other garbage into this.
 func (g *Garbage) Absorb(other *Garbage) {
 	g.paths = append(g.paths, other.paths...)
-	g.files += other.files
+	g.files, g.shardFiles = g.files+other.files, g.shardFiles+other.shardFiles
 	for kind := range g.bytes {
 		g.bytes[kind] += other.bytes[kind]
 		g.unstored[kind] += other.unstored[kind]
@@ -110,16 +112,18 @@ func (g *Garbage) AddUnstored(sizeBytes int64, kind ledger.Kind) { g.unstored[ki
 func (s *Store) Condemn(g *Garbage, path string, sizeBytes int64, kind ledger.Kind) {
 	if s.holdsFiles() {
 		g.paths = append(g.paths, path)
-	} else {
-		g.files++
-		g.bytes[kind] += sizeBytes
+		return
+	}
+	g.bytes[kind] += sizeBytes
+	if g.files++; kind != ledger.Metadata {
+		g.shardFiles++
 	}
 }
 
 // Delete removes the files of some garbage, the last one first, and leaves it empty.
 func (s *Store) Delete(g *Garbage) error {
 	paths := g.paths
-	s.storedFiles -= g.files
+	s.storedFiles, s.shardFiles = s.storedFiles-g.files, s.shardFiles-g.shardFiles
 	for kind, bytes := range g.bytes {
 		s.storedBytes[kind] -= bytes
 		s.UncountUnstored(g.unstored[kind], ledger.Kind(kind))

@@ -58,7 +58,7 @@ func (t *Table) publish(task *ledger.Task, work *ledger.Work, tx *transaction, o
 		work.Add(ledger.Fetch(sizeBytes, sizeBytes))
 	}
 	if t.options.Checksums {
-		t.checksumHasFiles = t.options.checksumLists(max(filesBefore, t.live.Len()))
+		t.checksumHasFiles = t.options.checksumLists(t.weighed(max(filesBefore, t.live.Len())))
 		if err := t.putChecksum(id, task, work); err != nil {
 			return err
 		}

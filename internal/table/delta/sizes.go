@@ -48,9 +48,9 @@ func (t *Table) filesBytes(name string, files []*liveFile, appendLine func([]byt
 
 // actionsBytes is the length of a commit's actions on files.
 func (t *Table) actionsBytes(tx *transaction) int64 {
-	return t.filesBytes("add", tx.adds, t.appendAdd) +
+	return t.store.Weight.Of(t.filesBytes("add", tx.adds, t.appendAdd) +
 		linesBytes(t, part{name: "cdc"}, len(tx.changes), tx.changes, func(*formats.File) bool { return true }, t.appendChange) +
-		t.filesBytes("remove", tx.removes, func(entry []byte, f *liveFile) []byte { return t.appendRemove(entry, f, tx) })
+		t.filesBytes("remove", tx.removes, func(entry []byte, f *liveFile) []byte { return t.appendRemove(entry, f, tx) }))
 }
 
 func (t *Table) checksumBytes(transactionID string) int64 {
@@ -60,9 +60,9 @@ func (t *Table) checksumBytes(transactionID string) int64 {
 	})
 	sizeBytes, _ := rate.Fixed.Bytes()
 	if t.checksumHasFiles {
-		sizeBytes += t.filesBytes("checksum file", t.liveFiles(), func(text []byte, f *liveFile) []byte {
+		sizeBytes += t.store.Weight.Of(t.filesBytes("checksum file", t.liveFiles(), func(text []byte, f *liveFile) []byte {
 			return append(append(text, marshal(t.inChecksum(f))...), ',')
-		})
+		}))
 	}
 	return sizeBytes + int64(digits)
 }
@@ -77,7 +77,7 @@ func (t *Table) checkpointSize() (metasize.Size, error) {
 		return metasize.Size{}, err
 	}
 	tombstones, err := t.tombstonesSize()
-	return rate.At(t.live.Len()).Plus(1, tombstones), err
+	return rate.At(t.weighed(t.live.Len())).Plus(1, tombstones), err
 }
 
 // sampleCheckpoint takes the size of a file from two checkpoints, since the first few files also
@@ -104,3 +104,6 @@ func (t *Table) sampleCheckpoint(from int) (metasize.Rate, error) {
 	rate.Fixed = large.size().Plus(-float64(len(files)), rate.PerEntry)
 	return rate, nil
 }
+
+// weighed gives a count for all partitions, of which a simulation may have only some.
+func (t *Table) weighed(n int) int { return int(t.store.Weight.Of(int64(n))) }

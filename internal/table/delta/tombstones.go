@@ -173,6 +173,10 @@ func (t *Table) tombstonesSize() (metasize.Size, error) {
 		if column != pathColumn && rowCount > 0 {
 			distinct = m.distinct[column].Since(g.expired + 1)
 		}
+		// The other partitions have files of their own, and much the same times and numbers.
+		if rowCount = t.weighed(rowCount); column == pathColumn || column == partitionColumn || column == containerColumn {
+			distinct *= t.store.Weight.Times()
+		}
 		if rowCount > 0 {
 			size = size.Plus(distinct, m.perValue[column]).Plus(indexBits(rowCount, distinct), m.perBit[column])
 		}

@@ -79,8 +79,9 @@ func (t *Table) chargeListing(task *ledger.Task) {
 			task.Piece(ledger.Scan).Add(ledger.List(*t.directory.files[folder]))
 		}
 	}
+	t.store.Weight.Apply(task, t.weighed(1))
 	if t.options.Writer == DeltaRS {
-		task.Piece(ledger.Scan).Add(ledger.List(all + t.logFiles(len(t.log), t.logCheckpoints)))
+		task.Piece(ledger.Scan).Add(ledger.List(t.weighed(all) + t.logFiles(len(t.log), t.logCheckpoints)))
 	}
 }
 

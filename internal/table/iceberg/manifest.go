@@ -72,7 +72,7 @@ func (p *producer) writeManifest(entries []entry, from origin, work *ledger.Work
 		kind.content, contentName = positionContent, "deletes"
 	}
 	draft := avrofile.Draft{
-		Records: len(entries), Record: func(i int) any { return p.entryRecord(entries[i]) },
+		Records: len(entries), Record: func(i int) any { return p.entryRecord(entries[i]) }, Weight: p.config.Store.Weight.Times(),
 		Header: func() avrofile.Header {
 			return p.avroHeader(p.entrySchema, map[string]string{
 				"schema": p.schemaJSON, "partition-spec": p.specFieldsJSON(), "partition-spec-id": "0", "content": contentName,

@@ -25,6 +25,8 @@ type Commit struct {
 	Operation Operation
 	// Time is the workload's time, which retention and timestamps follow.
 	Time time.Duration
+	// Repeated says that each shard which the edit's own stands for makes such a commit too.
+	Repeated bool
 }
 
 // Operation says what a commit does to the table's rows.

@@ -17,6 +17,9 @@ type shardState struct {
 	// also that of their sequence numbers.
 	shared    []*formats.File
 	unordered bool
+	// The last uncounted of them are not in the entries' totals, but in those of counted once that is set.
+	uncounted int
+	counted   atomic.Pointer[[]entry]
 	// dangling lists the delete files whose target is not live, by target.
 	dangling []*formats.File
 	// splits keeps what [Snapshot.FileSplits] gave.
@@ -34,26 +37,6 @@ type entry struct {
 	// that it can serve as [formats.Deletes.List] time and again.
 	own func() []*formats.File
 	totals
-}
-
-type totals struct {
-	files, sharedFiles                             int32
-	ownPositions, sharedPositions, keys, sizeBytes int64
-}
-
-// count adds a delete file, or with a sign of -1 takes it away.
-func (t *totals) count(d *formats.File, sign int64) {
-	if t.files += int32(sign); d.Target == 0 {
-		t.sharedFiles += int32(sign)
-	}
-	switch t.sizeBytes += sign * d.SizeBytes; {
-	case d.Kind == formats.EqualityDeletes:
-		t.keys += sign * d.Rows
-	case d.Target == 0:
-		t.sharedPositions += sign * d.Rows
-	default:
-		t.ownPositions += sign * d.Rows
-	}
 }
 
 func (e *entry) ownFiles() []*formats.File {
@@ -140,9 +123,17 @@ func (s *shardState) find(id formats.FileID, last int) int {
 	return -1
 }
 
-func (s *shardState) entry(id formats.FileID) *entry {
-	if i := s.find(id, int(s.next.Load())-1); i >= 0 {
+func (s *shardState) place(id formats.FileID) int {
+	i := s.find(id, int(s.next.Load())-1)
+	if i >= 0 {
 		s.next.Store(int32(i + 1))
+	}
+	return i
+}
+
+// entry may lack some shared delete files in its totals.
+func (s *shardState) entry(id formats.FileID) *entry {
+	if i := s.place(id); i >= 0 {
 		return &s.entries[i]
 	}
 	return nil

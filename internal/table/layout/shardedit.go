@@ -2,7 +2,6 @@ package layout
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/wabench/wabench/formats"
@@ -12,6 +11,8 @@ import (
 type shardEditor struct {
 	*shardState
 	applies Applies
+	// defers says that the old entries belong to earlier states too.
+	defers bool
 	// loose lists the delete files whose target was removed.
 	loose []*formats.File
 	// moved has the data files that are removed and added again.
@@ -27,13 +28,63 @@ func (s *shardState) with(edit formats.Edit, applies Applies) (_ *shardState, mo
 			newData++
 		}
 	}
-	e.entries = append(make([]entry, 0, len(s.entries)+newData), s.entries...)
-	if !e.removeDeletes(edit.Remove) || !e.replaceData(s, edit, newData) {
+	if s.onlyGrows(edit) {
+		e.share(s)
+		ok = e.addData(s, edit.Add)
+	} else {
+		e.entries = append(make([]entry, 0, len(s.entries)+newData), s.totalled(applies)...)
+		ok = e.removeDeletes(edit.Remove) && e.replaceData(s, edit, newData)
+	}
+	if !ok {
 		return nil, nil, false
 	}
 	e.addDeletes(edit.Add)
 	return e.shardState, e.moved, true
 }
+
+// manyFiles is the size from which a shard's entries are worth sharing with its next state.
+const manyFiles = 64
+
+// onlyGrows reports whether an edit of a large shard leaves its entries alone, but for their shared deletes.
+func (s *shardState) onlyGrows(edit formats.Edit) bool {
+	if len(s.entries) < manyFiles || len(edit.Remove) > 0 {
+		return false
+	}
+	last := s.entries[len(s.entries)-1].id
+	highest := last
+	for _, f := range edit.Add {
+		if !f.Kind.HoldsRows() {
+			if f.Target != 0 && f.Target <= last {
+				return false
+			}
+		} else if f.ID <= highest || len(s.sharedSince(f.MaxSeq)) > 0 {
+			return false
+		} else {
+			highest = f.ID
+		}
+	}
+	return true
+}
+
+// share has the lists grow in place, and leaves new shared deletes to be counted when somebody asks.
+func (e *shardEditor) share(old *shardState) {
+	e.defers, e.entries, e.uncounted = true, old.entries, old.uncounted
+	if done := old.counted.Load(); done != nil {
+		e.entries, e.uncounted = *done, 0
+	}
+	e.entries = ownTail(e.entries, func(e entry) bool { return e.file != nil })
+	e.data = ownTail(e.data, isSet)
+}
+
+// ownTail lets a list grow beyond what earlier states see of it, unless another successor of theirs has done so.
+func ownTail[T any](list []T, isTaken func(T) bool) []T {
+	if n := len(list); n < cap(list) && isTaken(list[:n+1][n]) {
+		return slices.Clip(list)
+	}
+	return list
+}
+
+func isSet(f *formats.File) bool { return f != nil }
 
 func (e *shardEditor) removeDeletes(remove []*formats.File) bool {
 	var shared, dangling []*formats.File
@@ -53,7 +104,7 @@ func (e *shardEditor) removeDeletes(remove []*formats.File) bool {
 	var goneShared, goneDangling []*formats.File
 	e.shared, goneShared = without(e.shared, shared)
 	e.dangling, goneDangling = without(e.dangling, dangling)
-	e.recount(goneShared, -1)
+	recount(e.entries, goneShared, -1, e.applies)
 	return len(goneShared) == len(shared) && len(goneDangling) == len(dangling)
 }
 
@@ -162,7 +213,11 @@ func (e *shardEditor) addDeletes(add []*formats.File) {
 			}
 		}
 	}
-	e.recount(e.shared[sharedBefore:], 1)
+	if e.defers {
+		e.uncounted += len(e.shared) - sharedBefore
+	} else {
+		recount(e.entries, e.shared[sharedBefore:], 1, e.applies)
+	}
 	if len(dangling) == 0 {
 		return
 	}
@@ -176,32 +231,8 @@ func (e *shardEditor) addDeletes(add []*formats.File) {
 	e.dangling = append(e.dangling, rest...)
 }
 
-// addShared grows the list in place, beyond what earlier states see of it, unless another
-// successor of theirs has done so.
 func (e *shardEditor) addShared(d *formats.File) {
 	n := len(e.shared)
-	if n < cap(e.shared) && e.shared[:n+1][n] != nil {
-		e.shared = slices.Clip(e.shared)
-	}
 	e.unordered = n > 0 && (e.unordered || d.MaxSeq < e.shared[n-1].MaxSeq)
-	e.shared = append(e.shared, d)
-}
-
-// recount adds shared delete files to the totals of the data files, or with a sign of -1 takes them away.
-func (e *shardEditor) recount(deletes []*formats.File, sign int64) {
-	newest := int64(math.MinInt64)
-	for _, d := range deletes {
-		newest = max(newest, d.MaxSeq)
-	}
-	for i := 0; i < len(e.entries) && len(deletes) > 0; i++ {
-		entry := &e.entries[i]
-		if entry.file.MaxSeq > newest {
-			continue
-		}
-		for _, d := range deletes {
-			if e.applies(d, entry.file) {
-				entry.count(d, sign)
-			}
-		}
-	}
+	e.shared = append(ownTail(e.shared, isSet), d)
 }

@@ -27,7 +27,7 @@ const pageShards = 32
 type page [pageShards]*shardState
 
 // Applies says whether a delete file without a target applies to a data file of its shard. It must
-// not if the data file has the higher MaxSeq.
+// not if the data file has the higher MaxSeq. Equality deletes apply to the older files whose keys they overlap.
 type Applies func(deletes, data *formats.File) bool
 
 // ToNone is the Applies of a protocol whose only files without a target are indexes.
@@ -44,6 +44,12 @@ func (s *Snapshot) Shards() []formats.Shard { return s.shards }
 
 // Files implements [formats.Snapshot].
 func (s *Snapshot) Files(shard formats.Shard) []*formats.File { return s.state(shard).data }
+
+// Size counts a shard's data files and the delete files that they share.
+func (s *Snapshot) Size(shard formats.Shard) int {
+	state := s.state(shard)
+	return len(state.data) + len(state.shared)
+}
 
 // AllDeletes lists a shard's delete files, those that apply to nothing included, and its indexes.
 func (s *Snapshot) AllDeletes(shard formats.Shard) []*formats.File {
@@ -70,8 +76,8 @@ func (s *Snapshot) Deletes(f *formats.File) formats.Deletes {
 		return formats.Deletes{}
 	}
 	state := s.state(f.Shard)
-	if e := state.entry(f.ID); e != nil {
-		return state.deletes(e, s.applies)
+	if at := state.place(f.ID); at >= 0 {
+		return state.deletes(&state.totalled(s.applies)[at], s.applies)
 	}
 	return formats.Deletes{}
 }

@@ -14,12 +14,12 @@ type splitList struct {
 }
 
 func (l *splitList) fill(state *shardState, applies Applies) []formats.Split {
-	files, at := state.data, -1
+	files, entries, at := state.data, state.totalled(applies), -1
 	l.splits, l.runs = slices.Grow(l.splits[:0], len(files))[:len(files)], slices.Grow(l.runs[:0], len(files))[:len(files)]
 	for i, f := range files {
 		at = state.find(f.ID, at)
 		l.runs[i] = files[i : i+1 : i+1]
-		l.splits[i].Runs, l.splits[i].Deletes = l.runs[i:i+1:i+1], state.deletes(&state.entries[at], applies)
+		l.splits[i].Runs, l.splits[i].Deletes = l.runs[i:i+1:i+1], state.deletes(&entries[at], applies)
 	}
 	return slices.Clip(l.splits)
 }

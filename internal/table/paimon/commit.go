@@ -19,6 +19,8 @@ type committer struct {
 	task *ledger.Task
 	// work is the committer's own thread.
 	work *ledger.Work
+	// repeated is [layout.Commit.Repeated].
+	repeated bool
 }
 
 // draft is a snapshot that is stored but not yet the table's state.
@@ -60,14 +62,19 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
 		return err
 	}
 	before := len(task.Created)
-	next, err := (&committer{t, task, task.Piece(ledger.Commit)}).write(c, entries, others)
+	next, err := (&committer{t, task, task.Piece(ledger.Commit), c.Repeated}).write(c, entries, others)
 	if err != nil {
 		written := slices.Clone(task.Created[before:])
 		task.Created = task.Created[:before]
 		slices.Reverse(written) // the snapshot goes before the files that it names
 		return errors.Join(err, t.store.Remove(written))
 	}
-	t.Append(step, c.Time)
+	if t.Append(step, c.Time); c.Repeated {
+		ownBytes := task.Written[ledger.Metadata]
+		othersBytes := t.store.Weight.Of(ownBytes) - ownBytes
+		t.store.CountUnstored(othersBytes, ledger.Metadata, new(ledger.Task), new(ledger.Work))
+		t.Unstored(othersBytes, 0)
+	}
 	return t.adopt(next, entries, c.Time)
 }
 

@@ -108,7 +108,7 @@ func (c *committer) writeIndex(edit formats.Edit, doc *snapshotDocument) (*index
 	var files [][]*formats.File
 	doc.IndexManifest = "index-manifest-" + c.pathUUID + "-" + fmt.Sprint(doc.ID)
 	file, _, err := c.putAvro(doc.IndexManifest, indexManifest, avrofile.Draft{
-		Header: func() avrofile.Header { return c.avroHeader(indexSchema) }, Records: count,
+		Header: func() avrofile.Header { return c.avroHeader(indexSchema) }, Records: count, Weight: c.store.Weight.Times(),
 		Record: func(i int) any {
 			if files == nil {
 				files = c.indexFiles(change)

@@ -73,13 +73,17 @@ func deltaKind(entries []entry) avroKind {
 // writeManifests writes entries to as many manifests as they need, which may be none.
 func (c *committer) writeManifests(entries []entry, kind avroKind) ([]*manifest, error) {
 	var written []*manifest
+	weight := c.store.Weight.Times()
+	if c.repeated && kind != mergedManifest {
+		weight = 1
+	}
 	for len(entries) > 0 {
 		name, rest := "manifest-"+c.pathUUID+"-"+strconv.Itoa(c.manifestCount), entries
 		c.manifestCount++
 		file, n, err := c.putAvro(name, kind, avrofile.Draft{
 			Header:  func() avrofile.Header { return c.avroHeader(entrySchema) },
 			Records: len(rest), Record: func(i int) any { return c.entryRecord(rest[i]) },
-			RollBytes: c.options.ManifestTargetBytes, RollEvery: rollCheckEntries,
+			RollBytes: c.options.ManifestTargetBytes, RollEvery: rollCheckEntries, Weight: weight,
 		})
 		if err != nil {
 			return nil, err

@@ -153,6 +153,9 @@ func (s *Stream) anchor(rng *rand.Rand, l locality.Locality) float64 {
 }
 
 func (s *Stream) partitionOf(rng *rand.Rand, age float64) int {
+	if s.tenants > 0 {
+		return rng.IntN(s.tenants)
+	}
 	left := rng.Float64()
 	for tenant, share := range s.tenantShares {
 		if left -= share; left < 0 {

@@ -60,13 +60,17 @@ func (p *Profile) bandClaims(band int) (of [2]expectation) {
 
 // Partitions splits the changes by partition, in order, and leaves out those without any.
 func (c *Changes) Partitions() []*Changes {
-	switch {
-	case c.isPart:
+	if c.isPart {
 		return []*Changes{c}
-	case c.partitions != nil:
-		return c.partitions
 	}
-	return c.byPartition(nil)
+	parts := c.partitions
+	if parts == nil {
+		parts = c.byPartition(nil)
+	}
+	if last := len(parts) - 1; last >= 0 && c.stream.tenants > 0 && parts[last].Partition == c.stream.tenants {
+		return parts[:last]
+	}
+	return parts
 }
 
 var partitionClaims = sync.Pool{New: func() any { return new([3][][2]expectation) }}
@@ -106,11 +110,18 @@ func (c *Changes) byPartition(rows []int64) []*Changes {
 }
 
 // Buckets splits one partition's changes by a hash of the key. A bucket without any is nil.
-func (c *Changes) Buckets(n int) []*Changes {
+func (c *Changes) Buckets(n int) []*Changes { return c.FirstBuckets(n, n) }
+
+// FirstBuckets is the first few of [Changes.Buckets].
+func (c *Changes) FirstBuckets(few, n int) []*Changes {
 	if n <= 1 {
 		return []*Changes{c}
 	}
-	parts := c.hashed(c.rng(forBuckets+uint64(n)), slices.Repeat([]float64{1 / float64(n)}, n), nil)
+	shares := slices.Repeat([]float64{1 / float64(n)}, few)
+	if few < n {
+		shares = append(shares, float64(n-few)/float64(n))
+	}
+	parts := c.hashed(c.rng(forBuckets+uint64(n)), shares, nil)[:few]
 	for bucket, part := range parts {
 		if part != nil {
 			part.Share, part.bucket = part.Share/float64(n), c.bucket*n+bucket

@@ -30,8 +30,10 @@ type Stream struct {
 	log []moment
 	// firstAges has the age of each time partition's first row, and tenantShares each tenant's size.
 	firstAges, tenantShares []float64
-	partitionRows           []int64
-	updates                 updateTimes
+	// tenants, unless zero, is how many are sampled. The last of tenantShares is then all others.
+	tenants       int
+	partitionRows []int64
+	updates       updateTimes
 }
 
 type moment struct {
@@ -66,6 +68,15 @@ func New(table scenarios.Table, phases []scenarios.Phase, seed int64) *Stream {
 		}
 	}
 	return s
+}
+
+// SampleTenants leaves all but the first few out of each batch's partitions. It must come before Load.
+func (s *Stream) SampleTenants(few int) {
+	var others float64
+	for _, share := range s.tenantShares[few:] {
+		others += share
+	}
+	s.tenants, s.tenantShares = few, append(s.tenantShares[:few], others)
 }
 
 // keepsHotRows reports whether new rows are less popular than all of the load's. That is so for a

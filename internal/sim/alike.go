@@ -1,0 +1,63 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/sim/feed"
+	"github.com/wabench/wabench/internal/workload/cohorts"
+	"github.com/wabench/wabench/internal/workload/locality"
+	"github.com/wabench/wabench/scenarios"
+)
+
+// Shards says how many of a table's tenants, and of each partition's buckets, a simulation takes. Both get an even
+// share of every cohort, so the first few can stand for the rest. Zero is all.
+type Shards struct{ Tenants, Buckets int }
+
+const (
+	sampledTenants, sampledBuckets = 8, 4
+	// worthSampling is the commits times the shards from which a simulation takes seconds.
+	worthSampling = 50_000
+)
+
+// SampleShards chooses for each system. Tenants come from the one change log, so they are the same for all.
+func SampleShards(spec *feed.Spec, systems []System) []Shards {
+	all := make([]Shards, len(systems))
+	isPopular := func(p scenarios.Phase) bool { return locality.Of(p.Locality).Order.IsByPopularity() }
+	if spec.Exact || slices.ContainsFunc(spec.Scenario.Phases, isPopular) {
+		return all // a few hot keys make one shard unlike the next
+	}
+	tenants, commits := 1, len(spec.Timeline.Commits)
+	if spec.Table.PartitionBy == "tenant" {
+		tenants = max(spec.Table.Partitions, 1)
+	}
+	var shared Shards
+	buckets := sampledBuckets
+	if tenants >= 2*sampledTenants && commits*tenants >= worthSampling && tenantsAreAlike(spec) &&
+		!slices.ContainsFunc(systems, func(s System) bool { return !s.Parts.WeighsShards() }) {
+		shared.Tenants, buckets = sampledTenants, sampledBuckets/2
+	}
+	for i, s := range systems {
+		all[i] = shared
+		if n := formats.BucketsOf(s.Parts.Strategy); s.Parts.WeighsShards() && n >= 2*buckets && commits*tenants*n >= worthSampling {
+			all[i].Buckets = buckets
+		}
+	}
+	return all
+}
+
+// tenantsAreAlike holds if they are of one size, and no read picks some of them.
+func tenantsAreAlike(spec *feed.Spec) bool {
+	return spec.Table.PartitionSkew == 0 && !slices.ContainsFunc(spec.Scenario.Reads, func(r scenarios.Read) bool {
+		return r.Kind == "filter" && cohorts.ColumnFollows(spec.Table, spec.Column(r.Column)) == cohorts.Partition
+	})
+}
+
+// Weight is how many shards of a system each simulated one stands for.
+func (s Shards) Weight(spec *feed.Spec, system System) float64 {
+	times := func(all, simulated int) float64 {
+		return float64(max(all, 1)) / float64(cmp.Or(simulated, max(all, 1)))
+	}
+	return times(spec.Table.Partitions, s.Tenants) * times(formats.BucketsOf(system.Parts.Strategy), s.Buckets)
+}
