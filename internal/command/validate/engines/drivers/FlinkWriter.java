@@ -26,6 +26,7 @@ import org.apache.flink.types.Row;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.hadoop.fs.ChecksumException;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.PathIOException;
 
 /** Runs Flink SQL, and one streaming INSERT at a time, whose checkpoints the caller triggers. */
 public final class FlinkWriter {
@@ -133,7 +134,8 @@ public final class FlinkWriter {
   private static byte[] contents(Path file) throws IOException {
     try (InputStream in = Batches.fileSystemOf(file).open(file)) {
       return in.readAllBytes();
-    } catch (FileNotFoundException | ChecksumException | EOFException replaced) {
+    } catch (FileNotFoundException | ChecksumException | EOFException | PathIOException replaced) {
+      // The last is how S3A says that the file changed between two requests.
       return new byte[0];
     }
   }
