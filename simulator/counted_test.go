@@ -19,7 +19,7 @@ import (
 func onCounts(t failer, text string, sets ...string) (*Result, []*sim.Table) {
 	t.Helper()
 	lab := mustLab(t, text, Options{Simulate: true}, sets...)
-	run := lab.onCounts(lab.sample())
+	run := lab.onCounts(lab.sample())[0]
 	result, err := lab.drive(context.Background(), run)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)

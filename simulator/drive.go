@@ -42,28 +42,27 @@ func (l *Lab) sample() *sizing.Sample {
 	return l.options.references.sample(l.table, l.scenario.Phases, sizing.SampleRows(l.table, float64(l.table.Rows)+l.plannedChanges()))()
 }
 
-func (l *Lab) onCounts(sample *sizing.Sample) *sim.Run {
+func (l *Lab) onCounts(sample *sizing.Sample) []*sim.Run {
 	var systems []sim.System
 	for _, e := range l.entries {
 		systems = append(systems, e.placed())
 	}
-	return sim.OnCounts(l.spec(), sample, systems)
+	return sim.Simulate(l.spec(), sample, systems)
 }
 
-// drive takes a run to its end, and makes a result of it.
-func (l *Lab) drive(ctx context.Context, run *sim.Run) (*Result, error) {
-	run.Progress, run.MaxFiles = l.options.Progress, l.options.maxFiles
-	if err := run.Drive(ctx); err != nil {
+// drive takes the runs of all systems to their end, and makes a result of them.
+func (l *Lab) drive(ctx context.Context, runs ...*sim.Run) (*Result, error) {
+	outcome, err := sim.Drive(ctx, runs, l.options.Progress, l.options.maxFiles)
+	if err != nil {
 		return nil, err
 	}
 	result := l.Preview()
 	result.Complete = true
-	for i, t := range run.Tables {
-		report := t.Report()
+	for i, report := range outcome.Reports {
 		l.fill(&result.Runs[i], report)
 		result.Warnings = append(result.Warnings, report.Warnings...)
 	}
-	if missing := l.plannedChanges() - float64(run.Log.Changes()); missing > 0 {
+	if missing := l.plannedChanges() - float64(outcome.Changes); missing > 0 {
 		warning := fmt.Sprintf("%s updates and deletes were left out, because the table had no rows then", units.FormatCount(missing))
 		result.Warnings = append(result.Warnings, warning)
 	}
@@ -72,9 +71,9 @@ func (l *Lab) drive(ctx context.Context, run *sim.Run) (*Result, error) {
 
 // complete takes a run to its end and then through its horizon, and applies the checks. If only the
 // horizon fails, the run is returned beside the error.
-func (l *Lab) complete(ctx context.Context, run *sim.Run) (*Result, error) {
+func (l *Lab) complete(ctx context.Context, runs ...*sim.Run) (*Result, error) {
 	own, far := l.splitProgress()
-	result, err := own.drive(ctx, run)
+	result, err := own.drive(ctx, runs...)
 	if err != nil {
 		return nil, err
 	}

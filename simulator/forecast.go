@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wabench/wabench/internal/plane/sizing"
+	"github.com/wabench/wabench/internal/sim"
 	"github.com/wabench/wabench/internal/sim/queue"
 	"github.com/wabench/wabench/internal/storage/ledger"
 )
@@ -65,14 +66,13 @@ func (l *Lab) forecast(ctx context.Context) (diskBytes, seconds float64, err err
 		scale = max(float64(len(all))/forecastCommits, l.plannedChanges()/lab.plannedChanges())
 	}
 	small := lab.options.references.sample(lab.table, lab.scenario.Phases, sizing.SampleRows(lab.table, 0))
-	simulation := lab.onCounts(small())
-	if err := simulation.Drive(ctx); err != nil {
+	simulated, err := sim.Drive(ctx, lab.onCounts(small()), nil, 0)
+	if err != nil {
 		return 0, 0, err
 	}
 	var shared, timed float64
-	for _, t := range simulation.Tables {
+	for _, run := range simulated.Reports {
 		// Storage goes on growing as it did in the second half.
-		run := t.Report()
 		stored := run.Series["stored_bytes"]
 		growth := 2 * (slices.Max(stored[len(stored)/2:]) - slices.Max(stored[:len(stored)/2+1]))
 		diskBytes += run.Metrics["stored_bytes_max"] + (scale-1)*max(growth, 0)

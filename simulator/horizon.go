@@ -112,7 +112,7 @@ func (l *Lab) addHorizon(ctx context.Context, r *Result) error {
 
 func (l *Lab) simulateUntil(ctx context.Context, end time.Duration) (*Result, error) {
 	long := l.carriedOn(end)
-	return long.drive(ctx, long.onCounts(long.sample()))
+	return long.drive(ctx, long.onCounts(long.sample())...)
 }
 
 // Horizon is one system's run carried on, which is always simulated. Its fields are those of [SystemRun].

@@ -140,7 +140,7 @@ func TestARunOutlivesItsInterruptedHorizon(t *testing.T) {
 			cancel()
 		}
 	}}, "horizon=10d")
-	r, err := lab.complete(ctx, lab.onCounts(lab.sample()))
+	r, err := lab.complete(ctx, lab.onCounts(lab.sample())...)
 	if !errors.Is(err, context.Canceled) || r == nil || r.Complete || r.Runs[0].Metrics["commits"] != 6 || r.Runs[0].Horizon != nil {
 		t.Errorf("got %+v and error %v", r, err)
 	}

@@ -30,7 +30,7 @@ func (l *Lab) Run(ctx context.Context) (result *Result, err error) {
 		return l.study.run(ctx)
 	}
 	if l.options.Simulate {
-		return l.orAbandon(ctx, func(l *Lab) (*Result, error) { return l.complete(ctx, l.onCounts(l.sample())) })
+		return l.orAbandon(ctx, func(l *Lab) (*Result, error) { return l.complete(ctx, l.onCounts(l.sample())...) })
 	}
 	root, keep := l.options.Store, l.options.Keep
 	temporary := root == ""

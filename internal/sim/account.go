@@ -1,9 +1,11 @@
 package sim
 
 import (
+	"math"
 	"time"
 
 	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/sim/scheduler"
 	"github.com/wabench/wabench/internal/stats/series"
 	"github.com/wabench/wabench/internal/storage/ledger"
@@ -37,34 +39,60 @@ type flows struct {
 
 // account holds what a table has spent since its first load.
 type account struct {
-	total        flows
-	phases       []flows
-	load         ledger.Work
-	bytesByLevel []int64
-	weight       *ledger.Weight
+	// total leaves out what is estimated, and phases does not. last is the last task's.
+	total, estimated, last flows
+	phases                 []flows
+	load                   ledger.Work
+	bytesByLevel           []int64
+	weight                 *ledger.Weight
 	// untraced is the work since the last step of a trace.
 	untraced ledger.Work
 }
 
-// charge books a task that has ended.
-func (a *account) charge(b scheduler.Booking, why cause, task *ledger.Task) {
-	work := task.Total()
-	a.untraced.Add(work)
-	cpuSeconds := b.Engine.CPUSeconds(work)
-	requests, compute := b.Engine.Bill(work)
-	for _, f := range []*flows{&a.total, &a.phases[b.Phase]} {
-		f.cpuSecondsBy[why] += cpuSeconds
-		f.requestCost += requests
-		f.computeCost += compute
-		f.work.Add(work)
-		f.dataRows += task.DataRows
-		f.dataFiles += task.DataFiles
-		f.workBy[why].Add(work)
-		f.bytesBy[why] += work.WriteBytes
-		for kind, bytes := range task.Written {
-			f.bytesOf[kind] += a.weight.OfKind(ledger.Kind(kind), bytes)
+// flowsOf gives those of some work, but for what it wrote of each kind.
+func flowsOf(e *engine.Engine, why cause, work ledger.Work) (f flows) {
+	f.work, f.workBy[why], f.bytesBy[why], f.cpuSecondsBy[why] = work, work, work.WriteBytes, e.CPUSeconds(work)
+	f.requestCost, f.computeCost = e.Bill(work)
+	return f
+}
+
+// add adds a multiple of the commits and the work of other flows.
+func (f *flows) add(o *flows, times float64) {
+	of := func(n int64) int64 { return int64(math.Round(float64(n) * times)) }
+	f.commits, f.dataRows, f.dataFiles = f.commits+of(o.commits), f.dataRows+of(o.dataRows), f.dataFiles+of(o.dataFiles)
+	f.requestCost, f.computeCost = f.requestCost+float64(times*o.requestCost), f.computeCost+float64(times*o.computeCost)
+	for why := range causes {
+		if o.workBy[why] != (ledger.Work{}) {
+			work := o.workBy[why].Times(times)
+			f.work.Add(work)
+			f.workBy[why].Add(work)
+			f.bytesBy[why] += work.WriteBytes
+			f.cpuSecondsBy[why] += float64(times * o.cpuSecondsBy[why])
 		}
 	}
+	for kind, bytes := range o.bytesOf {
+		f.bytesOf[kind] += of(bytes)
+	}
+}
+
+// charge books a task that has ended, and returns its flows.
+func (a *account) charge(b scheduler.Booking, why cause, task *ledger.Task) *flows {
+	f := &a.last
+	*f = flowsOf(b.Engine, why, task.Total())
+	f.dataRows, f.dataFiles = task.DataRows, task.DataFiles
+	for kind, bytes := range task.Written {
+		f.bytesOf[kind] = a.weight.OfKind(ledger.Kind(kind), bytes)
+	}
+	a.untraced.Add(f.work)
+	a.total.add(f, 1)
+	a.phases[b.Phase].add(f, 1)
+	return f
+}
+
+// estimate books work of a phase that was not simulated.
+func (a *account) estimate(phase int, f *flows) {
+	a.estimated.add(f, 1)
+	a.phases[phase].add(f, 1)
 }
 
 // chargeLost books a task whose edit lost a conflict. What it read still counts for its cause.

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/wabench/wabench/internal/text/units"
@@ -10,7 +11,7 @@ import (
 // MaxFiles is the usual bound on the live files of all tables together, each of which takes about 2 KB of memory.
 const MaxFiles = 5_000_000
 
-// FullError says that the tables have come to hold more than [Run.MaxFiles].
+// FullError says that the tables have come to hold more than their limit.
 type FullError struct {
 	// Label is that of the table with the most files.
 	Label        string
@@ -32,23 +33,43 @@ type fileGuard struct {
 	at    time.Duration
 	// entries is how many the next step may have.
 	entries int
+
+	limit int64
+	// Of runs that go side by side, only one at a time may hold more than its share of the limit. It holds crowded.
+	share     int64
+	crowded   *sync.Mutex
+	isCrowded bool
+}
+
+func newFileGuard(limit int64, runs int, crowded *sync.Mutex) fileGuard {
+	return fileGuard{limit: limit, share: limit / int64(runs) / 2, crowded: crowded}
+}
+
+func (g *fileGuard) release() {
+	if g.isCrowded {
+		g.crowded.Unlock()
+	}
 }
 
 // check is called after a step of so many entries, when all tables have got to one time.
-func (g *fileGuard) check(tables []*Table, limit int64, entries int, at time.Duration) error {
+func (g *fileGuard) check(tables []*Table, entries int, at time.Duration) error {
 	largest, files := tables[0], int64(0)
 	for _, t := range tables {
 		if files += t.liveFiles(); t.liveFiles() > largest.liveFiles() {
 			largest = t
 		}
 	}
-	if files > limit {
-		return &FullError{largest.Label, largest.liveFiles(), limit, g.at}
+	if files > g.limit {
+		return &FullError{largest.Label, largest.liveFiles(), g.limit, g.at}
+	}
+	if files > g.share && !g.isCrowded {
+		g.crowded.Lock()
+		g.isCrowded = true
 	}
 	const mostEntries, steps = 1024, 16
 	g.entries = min(max(2*g.entries, 1), mostEntries)
 	if gained := files - g.files; gained > 0 {
-		g.entries = max(min(g.entries, int(limit/steps*int64(entries)/gained)), 1)
+		g.entries = max(min(g.entries, int(g.limit/steps*int64(entries)/gained)), 1)
 	}
 	g.files, g.at = files, at
 	return nil

@@ -33,12 +33,25 @@ type gauges struct {
 	lastStart time.Duration
 	// unseenSince is when the oldest change that a stale reader lacks was made, or [queue.Never].
 	unseenSince time.Duration
-	// These have an entry for each commit.
-	commitSeconds, lagSeconds, freshnessSeconds []float64
+	// commits has an entry for each.
+	commits []commitTimes
+
+	// further lists the gauges that only some tables have, and last is the last reading in the series.
+	further []int
+	last    reading
+	// waiting holds readings until the gaps before them can be filled, and filled counts those gaps.
+	waiting []reading
+	filled  int
 }
 
 func newGauges(t *Table) gauges {
 	g := gauges{t: t, measured: t.Current(), stale: map[formats.Shard]bool{}, unseenSince: queue.Never}
+	if _, ok := t.Layout.(layout.Tiered); ok {
+		g.further = append(g.further, tieringLagSeconds)
+	}
+	if t.Parts.HasLevels {
+		g.further = append(g.further, l0Files, sortedRuns)
+	}
 	if t.takesShortCuts {
 		g.sizes = map[formats.Shard]int{}
 	}
@@ -60,9 +73,15 @@ func (g *gauges) committed(c scheduler.Commit) {
 		g.unseenSince = oldest
 	}
 	g.lag, g.freshness, g.lastStart = c.Start-c.Due, c.End-oldest, c.Start
-	g.commitSeconds = append(g.commitSeconds, (c.End - c.Start).Seconds())
-	g.lagSeconds = append(g.lagSeconds, g.lag.Seconds())
-	g.freshnessSeconds = append(g.freshnessSeconds, g.freshness.Seconds())
+	times := commitTimes{(c.End - c.Start).Seconds(), g.lag.Seconds(), g.freshness.Seconds()}
+	s, gap := g.t.leaper.at(c.Start)
+	if gap != nil {
+		gap.commits++
+		return
+	}
+	if g.commits = append(g.commits, times); s != nil {
+		s.commits, s.readings.commits = s.commits+1, append(s.readings.commits, times)
+	}
 }
 
 // largeShard is the files from which walking a shard costs more than a commit to it.
@@ -102,43 +121,39 @@ func (g *gauges) measure() {
 
 // sample adds the table's present state to the series.
 func (g *gauges) sample() {
-	g.measure()
+	if g.t.leaper.leaping() == nil {
+		g.measure()
+	}
 	t, all, weight := g.t, g.shards.Total(), &g.t.Store.Weight
 	now := min(t.scheduler.Now(), t.spec.Timeline.End) // what is left to do then shows at that last instant
+	r := reading{at: now}
+	v := &r.values
 	// Every row of a clean split is live, so the rest of the live rows are what settling writes.
-	var settleBytes float64
 	if all.UncleanRows > 0 {
-		settleBytes = math.Round(float64(max(g.liveRows-weight.Of(all.CleanRows), 0)) * float64(all.UncleanBytes) / float64(all.UncleanRows))
+		v[settleBytes] = math.Round(float64(max(g.liveRows-weight.Of(all.CleanRows), 0)) * float64(all.UncleanBytes) / float64(all.UncleanRows))
 	}
 	cleanBytes := float64(g.liveRows) * t.spec.Sizes.RowBytes
-	storedBytes, liveBytes := float64(t.Store.StoredBytes()), float64(weight.Of(t.Layout.LiveBytes()))
-	metadataBytes := float64(t.Store.StoredBytesOf(ledger.Metadata) - t.Layout.InlinedBytes())
-
-	g.billed.Add(now.Seconds(), storedBytes)
-	g.series.At(now, t.spec.Timeline.End)
-	add := g.series.Add
-	add("debt_bytes", float64(weight.Of(all.DebtBytes)))
-	add("settle_bytes", settleBytes)
-	add("space_amp", series.Ratio(liveBytes, cleanBytes))
-	add("stored_amp", series.Ratio(storedBytes, cleanBytes))
-	add("stored_bytes", storedBytes)
-	add("stored_live_bytes", liveBytes)
-	add("stored_retained_bytes", storedBytes-liveBytes-metadataBytes)
-	add("stored_metadata_bytes", metadataBytes)
-	add("stored_files", float64(t.Store.StoredFiles()))
-	add("merge_width", float64(all.MergeWidth))
-	add("data_files", float64(weight.Of(g.measured.DataFiles)))
-	add("delete_files", float64(weight.Of(g.measured.DeleteFiles)))
-	add("delete_memory_bytes", float64(all.DeleteMemoryBytes))
-	add("lag_s", g.lag.Seconds())
-	add("freshness_s", g.freshness.Seconds())
-	add("bytes_ingest", float64(t.account.total.bytesBy[ingest]))
-	add("bytes_compaction", float64(t.account.total.bytesBy[compaction]))
+	v[storedBytes], v[storedLiveBytes] = float64(t.Store.StoredBytes()), float64(weight.Of(t.Layout.LiveBytes()))
+	v[storedMetadataBytes] = float64(t.Store.StoredBytesOf(ledger.Metadata) - t.Layout.InlinedBytes())
+	v[storedRetainedBytes], v[storedFiles] = v[storedBytes]-v[storedLiveBytes]-v[storedMetadataBytes], float64(t.Store.StoredFiles())
+	v[spaceAmp], v[storedAmp] = series.Ratio(v[storedLiveBytes], cleanBytes), series.Ratio(v[storedBytes], cleanBytes)
+	v[debtBytes], v[mergeWidth], v[deleteMemoryBytes] = float64(weight.Of(all.DebtBytes)), float64(all.MergeWidth), float64(all.DeleteMemoryBytes)
+	v[dataFiles], v[deleteFiles] = float64(weight.Of(g.measured.DataFiles)), float64(weight.Of(g.measured.DeleteFiles))
+	v[lagSeconds], v[freshnessSeconds] = g.lag.Seconds(), g.freshness.Seconds()
+	v[bytesIngest], v[bytesCompaction] = float64(t.account.total.bytesBy[ingest]), float64(t.account.total.bytesBy[compaction])
+	v[l0Files], v[sortedRuns] = float64(all.L0Files), float64(all.SortedRuns)
 	if tiered, ok := t.Layout.(layout.Tiered); ok {
-		add("tiering_lag_s", (now - min(tiered.UntieredSince(), now)).Seconds())
+		v[tieringLagSeconds] = (now - min(tiered.UntieredSince(), now)).Seconds()
 	}
-	if t.Parts.HasLevels {
-		add("l0_files", float64(all.L0Files))
-		add("sorted_runs", float64(all.SortedRuns))
+	switch s, gap := t.leaper.at(now); {
+	case t.leaper == nil:
+		g.record(r)
+	case gap != nil:
+		gap.readings.all = append(gap.readings.all, r)
+	case s != nil:
+		s.readings.all = append(s.readings.all, r)
+		fallthrough
+	default:
+		g.waiting = append(g.waiting, r)
 	}
 }

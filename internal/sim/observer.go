@@ -33,7 +33,7 @@ func (o observer) Settled(c scheduler.Commit) error {
 }
 
 func (o observer) Prolonged(by time.Duration) {
-	o.t.gauges.commitSeconds[len(o.t.gauges.commitSeconds)-1] += by.Seconds()
+	o.t.gauges.commits[len(o.t.gauges.commits)-1].took += by.Seconds()
 }
 
 func (o observer) Overran(phase int) {

@@ -12,7 +12,7 @@ type probes struct {
 // probe estimates every read just before a compaction commits, which is when it is slowest.
 // Later compactions before the next batch start from a better table, and are passed over.
 func (r *reader) probe() error {
-	if r.probed || !r.nearsWorst() {
+	if _, gap := r.t.leaper.at(r.t.scheduler.Now()); gap != nil || r.probed || !r.nearsWorst() {
 		return nil
 	}
 	r.probed = true

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/wabench/wabench/internal/sim/queue"
 	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/internal/stats/series"
 	"github.com/wabench/wabench/internal/storage/ledger"
@@ -49,6 +50,11 @@ func (f figures) defined() map[string]float64 {
 // Report turns the counters of a table whose run has ended into metrics.
 func (t *Table) Report() Report {
 	a, rowBytes := &t.account, t.spec.Sizes.RowBytes
+	if t.leaper != nil {
+		t.gauges.flush(t.leaper, queue.Never)
+		a.total.add(&a.estimated, 1)
+		a.estimated = flows{}
+	}
 	r := Report{Series: t.gauges.series.ByName(), BytesByLevel: a.bytesByLevel, Warnings: t.reader.warnings(), Load: a.load, Work: a.total.work}
 	r.Elapsed = max(t.spec.Timeline.End, t.gauges.lastStart)
 	f := a.total.figures(rowBytes)
@@ -88,9 +94,13 @@ func (r *read) report(f figures) ReadReport {
 
 func (g *gauges) report(f figures) {
 	f["live_rows"] = float64(g.liveRows)
-	f["commit_p95_s"], f["commit_max_s"] = series.Quantile(0.95, g.commitSeconds), series.Quantile(1, g.commitSeconds)
+	var took, lag, freshness []float64
+	for _, c := range g.commits {
+		took, lag, freshness = append(took, c.took), append(lag, c.lag), append(freshness, c.freshness)
+	}
+	f["commit_p95_s"], f["commit_max_s"] = series.Quantile(0.95, took), series.Quantile(1, took)
 	// These belong to a commit and not to a stretch of time, so their mean is over commits.
-	perCommit := map[string][]float64{"lag_s": g.lagSeconds, "freshness_s": g.freshnessSeconds}
+	perCommit := map[string][]float64{"lag_s": lag, "freshness_s": freshness}
 	for _, m := range metrics.Gauges {
 		track := g.series.Track(m.Name)
 		ofCommits, isPerCommit := perCommit[m.Name]

@@ -104,3 +104,21 @@ func roundsOf(reads []sampling) (rounds []round) {
 	}
 	return rounds
 }
+
+// moveIntoWindows keeps reads out of the leaps. One that has a schedule of its own is first thinned out.
+func moveIntoWindows(reads []sampling, c *cycles) {
+	for i, read := range reads {
+		times := slices.Clone(read.times)
+		if n := len(times); n > 2*manyRounds {
+			for j := range manyRounds {
+				times[j] = read.times[j*n/manyRounds+c.random.IntN(n/manyRounds)]
+			}
+			times, reads[i].perPoint = times[:manyRounds], manyRounds/mostPoints
+		}
+		for j, at := range times {
+			times[j] = c.inWindow(at)
+		}
+		slices.Sort(times)
+		reads[i].times = times
+	}
+}

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"context"
 	"runtime"
 	"sync"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/wabench/wabench/internal/plane/sizing"
 	"github.com/wabench/wabench/internal/sim/feed"
+	"github.com/wabench/wabench/internal/sim/queue"
 	"github.com/wabench/wabench/internal/workload/timeline"
 )
 
@@ -17,17 +17,17 @@ import (
 type Run struct {
 	Tables []*Table
 	Log    *feed.Log
-	// Progress, unless nil, is told how many of all steps are done, by one goroutine at a time.
-	Progress func(done, total int)
-	// MaxFiles, unless zero, stands in for [MaxFiles].
-	MaxFiles int64
 
 	spec *feed.Spec
 	// rows is nil in a simulation.
 	rows *feed.Rows
 
 	guard fileGuard
+	// edges counts the starts and ends of windows that have passed.
+	edges int
 
+	// progress, unless nil, is told how many of all steps are done, by one goroutine at a time.
+	progress     func(done, total int)
 	progressLock sync.Mutex
 	done, steps  int
 }
@@ -56,11 +56,13 @@ func OnCounts(spec *feed.Spec, sample *sizing.Sample, systems []System) *Run {
 	return r
 }
 
-// Drive runs the scenario to its end. It can be called once.
-func (r *Run) Drive(ctx context.Context) error {
+func (r *Run) drive(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	samplings := samplingOf(r.spec, r.rows == nil)
+	samplings, leaper := samplingOf(r.spec, r.rows == nil), r.Tables[0].leaper
+	if leaper != nil {
+		moveIntoWindows(samplings, leaper.cycles)
+	}
 	for _, t := range r.Tables {
 		t.reader.sample(samplings)
 		t.start(ctx, r.Log)
@@ -73,9 +75,15 @@ func (r *Run) Drive(ctx context.Context) error {
 		return err
 	}
 	for i, round := range rounds {
+		if err := r.passWindows(turns, round.time); err != nil {
+			return err
+		}
 		if err := r.read(turns, i+1, round); err != nil {
 			return err
 		}
+	}
+	if err := r.passWindows(turns, queue.Never); err != nil {
+		return err
 	}
 	return r.advance(turns, r.spec.Timeline.End, func() {}, func(t *Table) error {
 		if err := t.scheduler.Finish(); err != nil || r.rows == nil {
@@ -101,7 +109,35 @@ func (r *Run) load(turns turns) error {
 	if err != nil {
 		return err
 	}
-	return r.guard.check(r.Tables, cmp.Or(r.MaxFiles, MaxFiles), 0, 0)
+	return r.guard.check(r.Tables, 0, 0)
+}
+
+// passWindows takes a table that leaps past each start and end of a window that comes before a time.
+func (r *Run) passWindows(turns turns, until time.Duration) error {
+	l := r.Tables[0].leaper
+	for l != nil && r.edges < 2*len(l.windows) {
+		at, reached := l.windows[r.edges/2].from, l.begin
+		if r.edges%2 == 1 {
+			at, reached = l.windows[r.edges/2].to, l.end
+		}
+		if at >= until {
+			break
+		}
+		r.edges++
+		err := r.advance(turns, at, func() {}, func(t *Table) error {
+			if err := t.scheduler.RunTo(at); err != nil {
+				return err
+			}
+			left := r.Log.Left()
+			reached()
+			r.step(left - r.Log.Left())
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // read runs one round of reads: counted and checked side by side, which warms the tables up, and
@@ -169,22 +205,25 @@ func (r *Run) deliver(turns turns, commits []timeline.Commit, last func(*Table) 
 	for _, t := range r.Tables {
 		oldest = min(oldest, t.reader.oldestPosition())
 	}
+	var reached time.Duration
+	if len(commits) > 0 {
+		reached = commits[len(commits)-1].Time
+	}
 	r.Log.Trim()
 	r.Log.Forget(oldest)
 	if len(commits) == 0 {
 		return nil
 	}
-	return r.guard.check(r.Tables, cmp.Or(r.MaxFiles, MaxFiles), len(commits), commits[len(commits)-1].Time)
+	return r.guard.check(r.Tables, len(commits), reached)
 }
 
+// step counts so many as done. Strides and the edges of windows are more than were foreseen.
 func (r *Run) step(n int) {
-	if r.Progress == nil {
+	if r.progress == nil || n == 0 {
 		return
 	}
 	r.progressLock.Lock()
 	defer r.progressLock.Unlock()
-	for range n {
-		r.done++
-		r.Progress(r.done, r.steps)
-	}
+	r.done = min(r.done+n, r.steps)
+	r.progress(r.done, r.steps)
 }

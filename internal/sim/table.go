@@ -28,7 +28,7 @@ type Table struct {
 	// Checker is nil in a simulation.
 	Checker *rowcheck.Checker
 
-	// ctx is that of [Run.Drive].
+	// ctx is that of [Drive].
 	ctx   context.Context
 	spec  *feed.Spec
 	files files
@@ -44,6 +44,8 @@ type Table struct {
 	wall    time.Duration
 	// takesShortCuts holds in a simulation that need not be exact.
 	takesShortCuts bool
+	// leaper is nil if every commit is taken.
+	leaper *leaper
 }
 
 // newTable returns one without files, and what they are to be started with.
@@ -104,7 +106,9 @@ func (t *Table) load(first feed.Batch, queries []feed.Queries) error {
 	if err := t.Layout.Commit(&task, layout.Commit{Edit: edit, Base: base, Operation: layout.Append}); err != nil {
 		return err
 	}
-	t.account.load = task.Total()
+	if t.account.load = task.Total(); t.leaper != nil {
+		t.leaper.births = []birth{{id: t.files.(countedFiles).LastID()}}
+	}
 	observer{t}.Revealed(first)
 	t.reader.start(queries)
 	t.reader.noteSnapshot()
@@ -122,11 +126,22 @@ func (t *Table) Plan(task *ledger.Task) {
 }
 
 // Book implements [scheduler.Table].
-func (t *Table) Book(task *ledger.Task, b scheduler.Booking) { t.account.charge(b, compaction, task) }
+func (t *Table) Book(task *ledger.Task, b scheduler.Booking) {
+	t.charge(b, compaction, task, formats.Edit{})
+}
+
+func (t *Table) charge(b scheduler.Booking, why cause, task *ledger.Task, edit formats.Edit) {
+	if own := t.account.charge(b, why, task); t.leaper != nil {
+		t.leaper.book(b, why, task, own, edit)
+	}
+}
 
 // Ingest implements [scheduler.Table].
 func (t *Table) Ingest(task *ledger.Task, b feed.Batch) (formats.Edit, error) {
 	e := t.Parts.Engine
+	if t.leaper != nil {
+		t.files.(countedFiles).Stride = t.leaper.stride(b)
+	}
 	if !e.Streams {
 		t.resume(task)
 	}
@@ -171,12 +186,13 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit, b scheduler.Booking) 
 		}
 	}
 	c.Repeated = b.Repeated
+	t.leaper.leaveOrphans(task, &c, b.At)
 	switch err := t.Layout.Commit(task, c); {
 	case err == nil:
 		if b.Repeated {
 			t.Store.Weight.RepeatCommit(task)
 		}
-		t.account.charge(b, why, task)
+		t.charge(b, why, task, c.Edit)
 		if t.Parts.HasLevels {
 			t.account.chargeLevels(c.Edit)
 		}
@@ -201,7 +217,7 @@ func (t *Table) Expire(task *ledger.Task, now, retain time.Duration, pinned int6
 	if b.Repeated {
 		t.Store.Weight.RepeatCommit(task)
 	}
-	t.account.charge(b, expiry, task)
+	t.charge(b, expiry, task, formats.Edit{})
 	if task.Written[ledger.Metadata] > 0 {
 		t.session.snapshot = min(t.session.snapshot, t.Current().Number-1) // the same rows, but a new version
 	}

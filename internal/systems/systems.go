@@ -171,6 +171,12 @@ type Parts struct {
 	weighsFiles, couplesShards bool
 }
 
+// Leaps reports whether a simulation can let one commit stand for many. In an LSM it cannot: which runs merge hangs on
+// the sizes that all earlier merges have left.
+func (p *Parts) Leaps() bool {
+	return p.WeighsShards() && p.CompactsOnSchedule() && !p.HasLevels && p.OpenPublished == nil
+}
+
 // WeighsShards reports whether a simulation can let some of the table's shards stand for all.
 func (p *Parts) WeighsShards() bool { return p.weighsFiles && !p.couplesShards }
 

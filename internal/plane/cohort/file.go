@@ -21,6 +21,8 @@ type rowFile struct {
 	place  formats.Place
 	// lookedUp says that a local copy serves lookups.
 	lookedUp bool
+	// isIdle marks equality deletes whose effect on rows another file has.
+	isIdle bool
 	sizing.File
 	piece
 	format *sizing.Format

@@ -127,7 +127,9 @@ func (p *Plane) equalityHazard() *cohorts.Hazard {
 			// The files of one commit have no key in common, and those of two are independent.
 			var layers []cohorts.Layer
 			for _, same := range p.applying[i:end] {
-				layers = append(layers, same.Contents.(*rowFile).layer(1))
+				if file := same.Contents.(*rowFile); !file.isIdle {
+					layers = append(layers, file.layer(1))
+				}
 			}
 			commit := cohorts.Layer{Profile: cohorts.Sum(layers, cohorts.AllAges), Weight: 1, Reach: 1}
 			node.cover, _ = cohorts.Stack([]cohorts.Layer{{Profile: newer.cover, Weight: 1, Reach: 1}, commit}, cohorts.AllAges)

@@ -29,6 +29,8 @@ type Table struct {
 	Buckets int
 	// SkimsDeletes lets a query walk only some of its files' long lists of equality deletes.
 	SkimsDeletes bool
+	// Stride, if above one, is how many commits the next batch stands for.
+	Stride float64
 
 	sample *sizing.Sample
 	// stream is the one that the table's batches come from.

@@ -244,17 +244,23 @@ func (p *Plane) WriteEquality(source formats.Source, out formats.Output) ([]*for
 	if err != nil {
 		return nil, err
 	}
-	out.Order = formats.ByArrival
+	if out.Order = formats.ByArrival; p.Stride > 1 {
+		return p.writeStridesEquality(c, out), nil
+	}
 	keys := p.pieceOf(c, out, false)
 	r := roller{p: p, out: out, format: p.equality()}
 	r.write(keys)
 	files := r.close()
 	for _, f := range files {
-		// A writer's keys are a share of those of any data file, and each of its files has a share of them.
 		file := f.Contents.(*rowFile)
-		file.spread = cohorts.Sum([]cohorts.Layer{{Profile: keys.spread, Weight: 1, Reach: c.Share * file.rows / keys.rows}}, cohorts.AllAges)
+		file.spread = covering(&keys, c.Share*file.rows/keys.rows)
 	}
 	return files, nil
+}
+
+// covering is the spread of equality deletes. A writer's keys are a share of those of any data file, and each of its files has a share of them.
+func covering(keys *piece, share float64) *cohorts.Profile {
+	return cohorts.Sum([]cohorts.Layer{{Profile: keys.spread, Weight: 1, Reach: share}}, cohorts.AllAges)
 }
 
 // WriteChangeFeed stores the old and the new row of each hit, and then the source's changes as inserts.

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/wabench/wabench/internal/sim/queue"
@@ -13,41 +14,72 @@ import (
 type Log struct {
 	Source
 	timeline *timeline.Timeline
-	// held are the entries from position first on.
-	held    []Batch
-	first   int
-	changes int64
-	cursors []*Cursor
+	// held are the entries from position first on, and commits stands beside them. next and then later are yet to be drawn.
+	held                 []Batch
+	commits, next, later []timeline.Commit
+	first                int
+	changes              int64
+	cursors              []*Cursor
 }
 
 // NewLog starts a log after the first load.
 func NewLog(source Source, commits *timeline.Timeline) *Log {
-	return &Log{Source: source, timeline: commits}
+	return &Log{Source: source, timeline: commits, later: commits.Commits}
 }
 
 // aheadBytes bounds the memory of the entries that one Draw adds.
 const aheadBytes = 32 << 20
 
+// commitAt returns nil for the position after the last entry.
+func (l *Log) commitAt(position int) *timeline.Commit {
+	position -= l.first
+	for _, some := range [...][]timeline.Commit{l.commits, l.next, l.later} {
+		if position < len(some) {
+			return &some[position]
+		}
+		position -= len(some)
+	}
+	return nil
+}
+
 // Draw draws the entries up to a time, but no more than most, or than take little memory. It returns their
-// commits, and reports whether that was all.
+// commits, which are good until the log is trimmed, and reports whether that was all.
 func (l *Log) Draw(until time.Duration, most int) (drawn []timeline.Commit, all bool, _ error) {
 	var added float64
-	left := l.timeline.Commits[l.first+len(l.held):]
-	for i, c := range left {
-		if c.Time > until || i == most || added >= aheadBytes {
-			return left[:i], c.Time > until, nil
+	for before := len(l.held); ; {
+		c := l.commitAt(l.first + len(l.held))
+		if all = c == nil || c.Time > until; all || len(l.held)-before == most || added >= aheadBytes {
+			return l.commits[before:], all, nil
 		}
-		entry, err := l.Next(c)
+		entry, err := l.Next(*c)
 		if err != nil {
 			return nil, false, err
 		}
 		entry.Position, entry.Oldest, entry.Phase = l.first+len(l.held)+1, c.Time-c.Interval, c.Phase
-		l.held = append(l.held, entry)
+		if l.held, l.commits = append(l.held, entry), append(l.commits, *c); len(l.next) > 0 {
+			l.next = l.next[1:]
+		} else {
+			l.later = l.later[1:]
+		}
 		l.changes += entry.Changes.Len()
 		added += entry.memoryBytes
 	}
-	return left, true, nil
 }
+
+// Stride joins the coming entries into one for each of some times. The very next stays, since a writer may be waiting for it.
+func (l *Log) Stride(ends []time.Duration) {
+	if len(l.next) == 0 && len(l.later) > 0 {
+		l.next, l.later = l.later[:1:1], l.later[1:]
+	}
+	for _, end := range ends {
+		if n := sort.Search(len(l.later), func(i int) bool { return l.later[i].Time > end }); n > 0 {
+			l.next, l.later = append(l.next, timeline.Join(l.later[:n])), l.later[n:]
+		}
+	}
+}
+
+// Left counts the timeline's commits that have been neither drawn nor joined.
+func (l *Log) Left() int { return len(l.later) }
 
 // Changes counts those that have been drawn.
 func (l *Log) Changes() int64 { return l.changes }
@@ -58,7 +90,7 @@ func (l *Log) Trim() {
 	for _, c := range l.cursors {
 		passed = min(passed, c.position-l.first)
 	}
-	l.held = slices.Delete(l.held, 0, passed)
+	l.held, l.commits = slices.Delete(l.held, 0, passed), slices.Delete(l.commits, 0, passed)
 	l.first += passed
 }
 
@@ -80,11 +112,10 @@ func (l *Log) Cursor(every time.Duration, maxBatch int64) *Cursor {
 
 // Due is when the writer's next commit is, or [queue.Never] if no change is left.
 func (c *Cursor) Due() time.Duration {
-	t := c.log.timeline
-	if c.position == len(t.Commits) {
-		return queue.Never
+	if next := c.log.commitAt(c.position); next != nil {
+		return c.log.timeline.Due(next.Time, c.every)
 	}
-	return t.Due(t.Commits[c.position].Time, c.every)
+	return queue.Never
 }
 
 // Take moves past the entries up to a time, and returns them as one batch. There must be at least
@@ -92,7 +123,7 @@ func (c *Cursor) Due() time.Duration {
 func (c *Cursor) Take(until time.Duration) Batch {
 	l, from := c.log, c.position
 	var changes int64
-	for c.position < len(l.timeline.Commits) && l.timeline.Commits[c.position].Time <= until {
+	for next := l.commitAt(from); next != nil && next.Time <= until; next = l.commitAt(c.position) {
 		changes += l.held[c.position-l.first].Changes.Len()
 		if c.maxBatch > 0 && changes > c.maxBatch && c.position > from {
 			break
@@ -108,6 +139,6 @@ func (c *Cursor) Take(until time.Duration) Batch {
 		b.Altered += e.Altered
 		b.Oldest = min(b.Oldest, e.Oldest)
 	}
-	l.Join(&b, entries, l.timeline.Commits[from:c.position])
+	l.Join(&b, entries, l.commits[from-l.first:c.position-l.first])
 	return b
 }

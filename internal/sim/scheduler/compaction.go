@@ -45,6 +45,9 @@ func newCompaction(s *Scheduler, how engine.Compaction) *compaction {
 
 // tick looks at every shard, unless the last job still runs.
 func (c *compaction) tick() error {
+	if c.s.skipsTurn() {
+		return nil
+	}
 	if len(c.running) > 0 {
 		c.s.Observer.Overran(c.s.phase)
 		return c.s.Observer.Compacted()
@@ -109,7 +112,7 @@ func (c *compaction) findNothing(task *ledger.Task) {
 	s, workers := c.s, c.s.Engine.Workers(c.Pool)
 	s.Table.Plan(task)
 	c.engine.Execute(engine.EmptyRewrite, task, workers)
-	s.Table.Book(task, Booking{Phase: s.phase, Engine: c.engine})
+	s.Table.Book(task, Booking{Phase: s.phase, Engine: c.engine, At: s.Now()})
 	if took := s.passes(c.engine.Duration(task, workers)); c.holdsWriter(s.phase) {
 		s.hold(took)
 	}

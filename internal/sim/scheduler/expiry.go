@@ -27,7 +27,7 @@ func (s *Scheduler) expire(repeated bool) (time.Duration, error) {
 		e = e.Batch()
 		e.Execute(engine.Expiry, &task, workers)
 	}
-	err := s.Table.Expire(&task, s.Now(), *s.Calendar.ByPhase[s.phase].Retain, pinned, Booking{s.phase, e, repeated})
+	err := s.Table.Expire(&task, s.Now(), *s.Calendar.ByPhase[s.phase].Retain, pinned, Booking{s.phase, e, s.Now(), repeated})
 	return e.Duration(&task, workers), err
 }
 
@@ -45,7 +45,7 @@ func (s *Scheduler) expireOnSchedule() error {
 	took, err := s.expire(false)
 	if s.expiryHoldsWriter(s.phase) {
 		s.expiringUntil = s.hold(s.passes(took))
-	} else if !s.Lockstep {
+	} else if !s.inLockstep() {
 		s.expiringUntil = queue.After(s.Now(), took)
 	}
 	return err

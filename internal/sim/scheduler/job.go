@@ -24,8 +24,8 @@ type job struct {
 	// holdsWriter says that the writer waits for the job.
 	holdsWriter bool
 	// A running job ends at a time, and computes for a share of that on the writers' cores.
-	ends  time.Duration
-	cores float64
+	started, ends time.Duration
+	cores         float64
 
 	task ledger.Task
 	edit formats.Edit
@@ -62,11 +62,11 @@ func (c *compaction) start(j *job, workers int) error {
 	if c.Publish != engine.WithCommit && c.Wait != engine.InlineInCommit {
 		took = queue.After(took, latency)
 	}
-	if s.Lockstep && c.PerShard {
+	if s.inLockstep() && c.PerShard {
 		took /= time.Duration(s.Engine.Workers(c.Pool)) // such jobs would run side by side
 	}
 	took = s.passes(took)
-	j.phase, j.holdsWriter, j.ends = s.phase, c.holdsWriter(s.phase), queue.After(s.Now(), took)
+	j.phase, j.holdsWriter, j.started, j.ends = s.phase, c.holdsWriter(s.phase), s.Now(), queue.After(s.Now(), took)
 	if j.holdsWriter {
 		j.ends = s.hold(took)
 	}
@@ -76,7 +76,7 @@ func (c *compaction) start(j *job, workers int) error {
 		return err
 	}
 	c.running = append(c.running, j)
-	if s.Lockstep && !c.PerShard {
+	if s.inLockstep() && !c.PerShard {
 		return c.end(j) // a trace's step must hold all of the job
 	}
 	c.awaitEnd(j)
@@ -177,7 +177,7 @@ func (c *compaction) publish() (time.Duration, error) {
 	workers := s.Engine.Workers(c.Pool)
 	before := c.engine.Duration(&task, workers)
 	alone := c.PerShard && c.Publish == engine.AtEnd
-	booking := Booking{ended[0].phase, c.engine, alone && s.Weight > 1}
+	booking := Booking{ended[0].phase, c.engine, ended[0].started, alone && s.Weight > 1}
 	won, err := s.Table.Commit(&task, commit, booking)
 	if err != nil {
 		return 0, err

@@ -38,6 +38,8 @@ type Table interface {
 type Booking struct {
 	Phase  int
 	Engine *engine.Engine
+	// At is when the task started.
+	At time.Duration
 	// Repeated is as in [layout.Commit].
 	Repeated bool
 }
@@ -109,6 +111,7 @@ type Scheduler struct {
 	heldUntil time.Duration
 	// expiringUntil is when the last scheduled expiry ends.
 	expiringUntil time.Duration
+	leap          leap
 	// closed says that the run is over, and no job may start.
 	closed bool
 }
@@ -144,7 +147,7 @@ func (s *Scheduler) Now() time.Duration { return s.queue.Now() }
 
 // passes gives the time that some work takes on the clock.
 func (s *Scheduler) passes(d time.Duration) time.Duration {
-	if s.Lockstep {
+	if s.inLockstep() {
 		s.skipped = queue.After(s.skipped, d)
 		return 0
 	}

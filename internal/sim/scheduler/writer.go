@@ -134,7 +134,7 @@ func (w *writer) ingest(b feed.Batch) (formats.Edit, error) {
 		writing := w.Engine.Duration(&w.task, workers)
 		w.pass(queue.After(w.checkpointPart(writing), w.Engine.CommitLatency()))
 		commit := layout.Commit{Edit: edit, Base: w.base, Operation: layout.Upsert, Time: w.Now()}
-		won, err := w.Table.Commit(&w.task, commit, Booking{Phase: b.Phase, Engine: w.Engine})
+		won, err := w.Table.Commit(&w.task, commit, Booking{Phase: b.Phase, Engine: w.Engine, At: w.started})
 		if err != nil {
 			return edit, err
 		}
@@ -155,7 +155,7 @@ func (w *writer) pass(d time.Duration) { w.sleepUntil(queue.After(w.Now(), w.pas
 // checkpointPart is how much of a commit's writing is left when the commit starts. A streaming writer has
 // taken changes for as long as it was free, and shares its cores with any jobs on them.
 func (w *writer) checkpointPart(writing time.Duration) time.Duration {
-	if w.Lockstep || !w.Engine.Streams {
+	if w.inLockstep() || !w.Engine.Streams {
 		return writing
 	}
 	slower := w.contend(&w.task, writing)
@@ -192,7 +192,7 @@ func (w *writer) compactInCommit(b feed.Batch, due []*compaction) (stall time.Du
 		case slices.ContainsFunc(due, takesAll) && !c.RevealsRows:
 			c.written = nil // the job that takes all shards makes new ones needless
 			err = w.await(c)
-		case c.Wait == engine.InlineInCommit || w.Lockstep:
+		case c.Wait == engine.InlineInCommit || w.inLockstep():
 			err = w.await(c)
 		default:
 			stall, err = w.compactBeside(c)

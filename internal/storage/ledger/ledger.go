@@ -84,6 +84,14 @@ func (w *Work) over(n int64) Work {
 	}
 }
 
+// Times is a multiple of the work, in whole counts.
+func (w *Work) Times(factor float64) Work {
+	if factor == 1 {
+		return *w
+	}
+	return w.times(factor, math.Copysign(0.5, factor))
+}
+
 // times multiplies each count, and rounds it down after adding an offset.
 func (w *Work) times(factor, offset float64) Work {
 	of := func(n int64) int64 { return int64(float64(float64(n)*factor) + offset) }

@@ -105,6 +105,30 @@ func (g *Garbage) Absorb(other *Garbage) {
 	*other = Garbage{}
 }
 
+// Metadata is that part of the garbage of a store of [Totals].
+func (g *Garbage) Metadata() (part Garbage) {
+	const kind = ledger.Metadata
+	part.files, part.bytes[kind], part.unstored[kind] = g.files-g.shardFiles, g.bytes[kind], g.unstored[kind]
+	return part
+}
+
+// AddFiles adds files to the garbage of a store of [Totals].
+func (g *Garbage) AddFiles(files, sizeBytes int64, kind ledger.Kind) {
+	g.bytes[kind] += sizeBytes
+	if g.files += files; kind != ledger.Metadata {
+		g.shardFiles += files
+	}
+}
+
+// Restock puts garbage into a store of [Totals] that nobody has written, and charges nothing.
+func (s *Store) Restock(g *Garbage) {
+	s.storedFiles, s.shardFiles = s.storedFiles+g.files, s.shardFiles+g.shardFiles
+	for kind, bytes := range g.bytes {
+		s.storedBytes[kind] += bytes + g.unstored[kind]
+		s.unstoredBytes += g.unstored[kind]
+	}
+}
+
 // AddUnstored adds bytes that [Store.CountUnstored] has counted.
 func (g *Garbage) AddUnstored(sizeBytes int64, kind ledger.Kind) { g.unstored[kind] += sizeBytes }
 
@@ -112,11 +136,8 @@ func (g *Garbage) AddUnstored(sizeBytes int64, kind ledger.Kind) { g.unstored[ki
 func (s *Store) Condemn(g *Garbage, path string, sizeBytes int64, kind ledger.Kind) {
 	if s.holdsFiles() {
 		g.paths = append(g.paths, path)
-		return
-	}
-	g.bytes[kind] += sizeBytes
-	if g.files++; kind != ledger.Metadata {
-		g.shardFiles++
+	} else {
+		g.AddFiles(1, sizeBytes, kind)
 	}
 }
 

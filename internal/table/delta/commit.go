@@ -50,8 +50,11 @@ func (t *Table) publish(task *ledger.Task, work *ledger.Work, tx *transaction, o
 		return err
 	}
 	t.Append(tx.step, tx.at)
+	before := t.graveyard.ever
 	t.adopt(tx)
-	t.log = append(t.log, logged{version: version, at: tx.at, ingest: tx.ingest, sizeBytes: sizeBytes})
+	buried := t.graveyard.ever
+	buried.add(before, -1)
+	t.log = append(t.log, logged{version: version, at: tx.at, ingest: tx.ingest, sizeBytes: sizeBytes, buried: buried})
 	// Both writers list the log again for their next snapshot, and delta-rs reads its own entry.
 	work.Add(ledger.List(t.listed()))
 	if t.options.Writer == DeltaRS {

@@ -20,6 +20,8 @@ type logged struct {
 	checksumBytes int64
 	// checkpointBytes is zero if the version has no checkpoint. checkpointRawBytes is uncompressed.
 	checkpointBytes, checkpointRawBytes int64
+	// buried is what it added to the graveyard's totals.
+	buried batch
 }
 
 // segment lists the versions from the last checkpoint on (LogSegment).

@@ -20,11 +20,11 @@ type tombstone struct {
 type graveyard struct {
 	// recent is oldest first.
 	recent []tombstone
-	// batches has the totals of each commit, and sum those of all. They are numbered from one.
-	batches []batch
-	sum     batch
-	expired int32
-	model   *tombstoneModel
+	// batches has the totals of each commit, and sum those of all. They are numbered from one. ever includes the expired.
+	batches   []batch
+	sum, ever batch
+	expired   int32
+	model     *tombstoneModel
 }
 
 type batch struct {
@@ -50,10 +50,12 @@ func (t *Table) bury(tx *transaction) int32 {
 		if f.buriedIn > g.expired {
 			g.batches[f.buriedIn-g.expired-1].paths--
 			g.sum.paths--
+			g.ever.paths--
 		}
 	}
 	g.batches = append(g.batches, b)
 	g.sum.add(b, 1)
+	g.ever.add(b, 1)
 	if g.model == nil {
 		g.model = new(tombstoneModel)
 	}

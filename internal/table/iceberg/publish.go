@@ -163,6 +163,9 @@ func (w *writer) publish(next *state, at time.Duration) error {
 	if err := w.put(stored{metadataPath(next.version), next.metadataBytes, next.metadataBytes}, data, w.work); err != nil {
 		return err
 	}
+	if len(next.snapshots) > 0 {
+		next.head().metadataBytes += next.metadataBytes
+	}
 	// The commit stands from here on. Readers look past a hint that lags, and a write of it that
 	// fails may have landed all the same.
 	w.created = store.Garbage{}

@@ -22,6 +22,8 @@ type snapshot struct {
 	dropped []stored
 	// json and logJSON are kept because every metadata file repeats them.
 	json, logJSON string
+	// metadataBytes adds up the metadata files in which it was the current one.
+	metadataBytes int64
 }
 
 func timestampMillis(at time.Duration) int64 { return timeline.Epoch.Add(at).UnixMilli() }

@@ -76,19 +76,35 @@ func (g grid) project(l Layer, each func(i int, c Cell)) {
 	if l.Profile == nil {
 		return
 	}
-	n := len(g.tiers) - 1
+	var room tierRoom
+	n, pieces := len(g.tiers)-1, room.piecesOf(l.tiers, g.tiers)
 	for ages := overlaps(l.ages, g.ages); ages.next(); {
 		band := l.band(ages.i)
-		if n == 1 {
-			c, share := band[0], l.Weight*ages.share
-			each(ages.j, Cell{c.Rows * share, c.Tombstones * share, atMostOne(c.Cover * l.Reach)})
-			continue
-		}
-		for tiers := overlaps(l.tiers, g.tiers); tiers.next(); {
+		for _, tiers := range pieces {
 			c, share := band[tiers.i], l.Weight*ages.share*tiers.share
-			each(ages.j*n+tiers.j, Cell{c.Rows * share, c.Tombstones * share, atMostOne(c.Cover * l.Reach)})
+			each(ages.j*n+int(tiers.j), Cell{c.Rows * share, c.Tombstones * share, atMostOne(c.Cover * l.Reach)})
 		}
 	}
+}
+
+// tierPiece is a share of tier i of one grid that lies in tier j of another. They are the same in every band.
+type tierPiece struct {
+	i, j  int32
+	share float64
+}
+
+// tierRoom is memory for the pieces of most grids.
+type tierRoom [4]tierPiece
+
+func (room *tierRoom) piecesOf(a, b []float64) []tierPiece {
+	pieces := room[:0]
+	if len(a)+len(b) > len(room)+2 {
+		pieces = make([]tierPiece, 0, len(a)+len(b))
+	}
+	for tiers := overlaps(a, b); tiers.next(); {
+		pieces = append(pieces, tierPiece{int32(tiers.i), int32(tiers.j), tiers.share})
+	}
+	return pieces
 }
 
 // atMostOne is several times as quick as min, which has to look out for NaN and the sign of zero.

@@ -94,21 +94,15 @@ func (h *Hazard) On(p *Profile) (e Exposure) {
 		return Exposure{c.hit, c.deleted, c.hit, 1}
 	}
 	var crowding float64
-	n := len(h.tiers) - 1
-	oneTier := n == 1 && slices.Equal(p.tiers, h.tiers)
+	var room tierRoom
+	n, pieces := len(h.tiers)-1, room.piecesOf(p.tiers, h.tiers)
 	for ages := overlaps(p.ages, h.ages); ages.next(); {
 		band, chances := p.band(ages.i), h.cells[ages.j*n:]
 		var rows, hit float64
-		expose := func(exposed float64, c chance) {
+		for _, tiers := range pieces {
+			exposed, c := band[tiers.i].Rows*ages.share*tiers.share, chances[tiers.j]
 			rows, hit = rows+exposed, hit+exposed*c.hit
 			e.Repeated, e.Deleted = e.Repeated+exposed*c.hit*c.hit, e.Deleted+exposed*c.deleted
-		}
-		if oneTier {
-			expose(band[0].Rows*ages.share, chances[0])
-		} else {
-			for tiers := overlaps(p.tiers, h.tiers); tiers.next(); {
-				expose(band[tiers.i].Rows*ages.share*tiers.share, chances[tiers.j])
-			}
 		}
 		if hit > 0 {
 			e.Hit, crowding = e.Hit+hit, crowding+hit*hit/rows
@@ -167,9 +161,11 @@ func (h *Hazard) thin(p *Profile, lost func(chance) float64) *Profile {
 	}
 	cells := g.cells
 	g.project(Layer{p, 1, 0}, func(i int, c Cell) { cells[i] = c })
+	var room tierRoom
+	pieces := room.piecesOf(g.tiers, h.tiers)
 	for ages := overlaps(g.ages, h.ages); ages.next(); {
-		for tiers := overlaps(g.tiers, h.tiers); tiers.next(); {
-			cells[ages.i*(len(g.tiers)-1)+tiers.i].Rows *= 1 - lost(h.cells[ages.j*(len(h.tiers)-1)+tiers.j])
+		for _, tiers := range pieces {
+			cells[ages.i*(len(g.tiers)-1)+int(tiers.i)].Rows *= 1 - lost(h.cells[ages.j*(len(h.tiers)-1)+int(tiers.j)])
 		}
 	}
 	left := g.profile()

@@ -159,3 +159,20 @@ func (t *Timeline) PhaseAt(at time.Duration) int {
 	i := sort.Search(len(t.sequence)-1, func(i int) bool { return at <= t.sequence[i].End })
 	return t.sequence[i].Phase
 }
+
+// Join makes one commit of several that follow each other.
+func Join(commits []Commit) Commit {
+	first, last := commits[0], commits[len(commits)-1]
+	joined := Commit{Time: last.Time, Interval: last.Time - first.Time + first.Interval, Phase: last.Phase}
+	for _, c := range commits {
+		for _, part := range c.Parts {
+			if i := slices.IndexFunc(joined.Parts, func(p Part) bool { return p.Phase == part.Phase }); i >= 0 {
+				joined.Parts[i].Changes += part.Changes
+				joined.Parts[i].Interval += part.Interval
+			} else {
+				joined.Parts = append(joined.Parts, part)
+			}
+		}
+	}
+	return joined
+}

@@ -1,0 +1,111 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/wabench/wabench/internal/plane/sizing"
+	"github.com/wabench/wabench/internal/sim/feed"
+)
+
+// Simulate prepares tables of counts. In a long simulation each has a run of its own, with its own short cuts.
+func Simulate(spec *feed.Spec, sample *sizing.Sample, systems []System) (runs []*Run) {
+	if spec.Exact || len(spec.Timeline.Commits) < longCommits {
+		return []*Run{OnCounts(spec, sample, systems)}
+	}
+	for i := range systems {
+		run := OnCounts(spec, sample, systems[i:i+1])
+		if plan := planCycles(spec, systems[i]); plan != nil {
+			t := run.Tables[0]
+			t.leaper = &leaper{cycles: plan, t: t, log: run.Log}
+		}
+		runs = append(runs, run)
+	}
+	return runs
+}
+
+// Outcome is what some runs have measured.
+type Outcome struct {
+	// Reports has one for each table.
+	Reports []Report
+	// Changes counts those that the first run has drawn.
+	Changes int64
+}
+
+// Drive takes runs to their end side by side, and lets go of each there. progress may be nil, and maxFiles zero.
+func Drive(ctx context.Context, runs []*Run, progress func(done, total int), maxFiles int64) (Outcome, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var all sync.WaitGroup
+	var crowded sync.Mutex
+	outcomes, errs, report := make([]Outcome, len(runs)), make([]error, len(runs)), shareProgress(progress, len(runs))
+	for i, run := range runs {
+		run.progress, run.guard, runs[i] = report(i), newFileGuard(cmp.Or(maxFiles, MaxFiles), len(runs), &crowded), nil
+		all.Go(func() {
+			defer run.guard.release()
+			if errs[i] = run.drive(ctx); errs[i] != nil {
+				if !isFull(errs[i]) {
+					cancel()
+				}
+				return
+			}
+			outcomes[i].Changes = run.Log.Changes()
+			for _, t := range run.Tables {
+				outcomes[i].Reports = append(outcomes[i].Reports, t.Report())
+			}
+		})
+	}
+	all.Wait()
+	for _, o := range outcomes[1:] {
+		outcomes[0].Reports = append(outcomes[0].Reports, o.Reports...)
+	}
+	return outcomes[0], firstCause(errs)
+}
+
+func isFull(err error) bool {
+	_, ok := errors.AsType[*FullError](err)
+	return ok
+}
+
+// firstCause is a failure that cancelled the others, or else the earliest time at which a run was full.
+func firstCause(errs []error) error {
+	var cancelled error
+	var earliest *FullError
+	for _, err := range errs {
+		if full, ok := errors.AsType[*FullError](err); ok {
+			if earliest == nil || full.Before < earliest.Before {
+				earliest = full
+			}
+		} else if errors.Is(err, context.Canceled) {
+			cancelled = err
+		} else if err != nil {
+			return err
+		}
+	}
+	if cancelled != nil || earliest == nil {
+		return cancelled
+	}
+	return earliest
+}
+
+// shareProgress gives each of several runs an equal part.
+func shareProgress(progress func(done, total int), runs int) func(run int) func(done, total int) {
+	const steps = 1000
+	var lock sync.Mutex
+	reached, sum := make([]int, runs), 0
+	return func(run int) func(done, total int) {
+		if progress == nil || runs == 1 {
+			return progress
+		}
+		return func(done, total int) {
+			lock.Lock()
+			defer lock.Unlock()
+			if now := int(int64(done) * steps / int64(total)); now > reached[run] {
+				sum, reached[run] = sum+now-reached[run], now
+				progress(sum, runs*steps)
+			}
+		}
+	}
+}

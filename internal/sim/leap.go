@@ -1,0 +1,283 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/engine"
+	"github.com/wabench/wabench/internal/sim/feed"
+	"github.com/wabench/wabench/internal/sim/scheduler"
+	"github.com/wabench/wabench/internal/storage/ledger"
+	"github.com/wabench/wabench/internal/table/layout"
+)
+
+// leaper takes one table through its [cycles]. What strides do to files that live long is counted as it comes. All other
+// work between two windows is taken to be as in those, and what it would leave behind is added to the table.
+type leaper struct {
+	*cycles
+	t   *Table
+	log *feed.Log
+	// samples has one for each window that has begun, and gaps one for each leap.
+	samples []*sample
+	gaps    []*gap
+	// stopped says that the table has shown a trouble which a leap could miss.
+	stopped bool
+	// births says which file was the newest at some times.
+	births []birth
+}
+
+type birth struct {
+	at time.Duration
+	id formats.FileID
+}
+
+// tally is the work of some time, but for that on long-lived files and for expiry.
+type tally struct {
+	flows
+	// These are not weighted. files and sizeBytes are the data and delete files that were written.
+	files, sizeBytes float64
+	// orphans are position delete files that outlived their target.
+	orphans []*formats.File
+	// copied adds up, over the writer's commits, the most files that one rewrote in a shard.
+	copied int
+}
+
+// sample is what a window saw.
+type sample struct {
+	window
+	tally
+	// The table stood at these at the window's start.
+	snapshot, dataFiles, liveBytes int64
+	lag                            time.Duration
+	// snapshots counts those that it added.
+	snapshots int64
+	readings  readings
+}
+
+// gap is the time from the end of a window to the start of the next. Its strides end at leapsUntil.
+type gap struct {
+	before, after *sample
+	leapsUntil    time.Duration
+	tally
+	readings readings
+
+	skip func(layout.Skipped)
+	// snapshot is the last one of the window before.
+	snapshot int64
+	// orphansMade counts those that were added to its own.
+	orphansMade int
+}
+
+func (l *leaper) begin() {
+	w, snap := l.windows[len(l.samples)], l.t.Current()
+	s := &sample{window: w, snapshot: snap.Number, dataFiles: snap.DataFiles, liveBytes: l.t.Layout.LiveBytes(), lag: l.t.gauges.lag}
+	if g := l.lastGap(); g != nil && g.after == nil {
+		g.after = s
+	}
+	l.samples = append(l.samples, s)
+}
+
+// end leaps to the next window, if the one that has ended can stand for the time after it.
+func (l *leaper) end() {
+	s, next := l.samples[len(l.samples)-1], len(l.samples)
+	s.snapshots = l.t.Current().Number - s.snapshot
+	l.t.gauges.flush(l, s.from-l.spacing)
+	if next == len(l.windows) || l.windows[next].opens || !l.isCalm(s) {
+		return
+	}
+	ends, turns := l.strides(s.to, l.windows[next])
+	g := &gap{before: s, leapsUntil: ends[len(ends)-1], snapshot: l.t.Current().Number, skip: l.t.Layout.(layout.Repeater).Repeat(s.snapshot)}
+	l.gaps = append(l.gaps, g)
+	l.log.Stride(ends)
+	l.t.scheduler.Leap(g.leapsUntil, turns)
+}
+
+func (l *leaper) isCalm(s *sample) bool {
+	const leastCommits = 8
+	t, total := l.t, &l.t.account.total
+	l.stopped = l.stopped || total.conflicts > 0 || total.overruns > 0 || total.stall > 0 || l.lastGap().mixesFiles()
+	snap, lag := t.Current(), t.gauges.lag
+	// Small files that compaction leaves alone come with commits, so strides would leave too few.
+	grown := float64(max(t.Layout.LiveBytes()-s.liveBytes, 0)) / float64(max(s.liveBytes, 1))
+	piles := float64(snap.DataFiles-s.dataFiles) > float64(s.flows.dataFiles)/t.Store.Weight.Times()/3+2*grown*float64(s.dataFiles)
+	return !l.stopped && !piles && s.commits >= leastCommits && snap.Number-t.Layout.Oldest() >= 2 &&
+		lag <= min(s.lag+s.lag/4+l.interval, l.length/4) && t.scheduler.Now() < s.to+l.length/4
+}
+
+func (l *leaper) lastGap() *gap {
+	if l == nil || len(l.gaps) == 0 {
+		return nil
+	}
+	return l.gaps[len(l.gaps)-1]
+}
+
+// at finds the window or the gap that holds a time. Both are nil where every commit counts as it is.
+func (l *leaper) at(at time.Duration) (*sample, *gap) {
+	if l == nil {
+		return nil, nil
+	}
+	for _, s := range slices.Backward(l.samples) {
+		if at > s.to {
+			break
+		} else if at > s.from {
+			return s, nil
+		}
+	}
+	for _, g := range slices.Backward(l.gaps) {
+		if g.after != nil && at > g.after.from {
+			break
+		} else if at > g.before.to {
+			return nil, g
+		}
+	}
+	return nil, nil
+}
+
+func (l *leaper) tallyAt(at time.Duration) *tally {
+	if s, g := l.at(at); s != nil {
+		return &s.tally
+	} else if g != nil {
+		return &g.tally
+	}
+	return nil
+}
+
+// leaping returns the gap whose strides are being taken, or nil.
+func (l *leaper) leaping() *gap {
+	if g := l.lastGap(); g != nil && l.t.scheduler.Now() > g.before.to && l.t.scheduler.Now() <= g.leapsUntil {
+		return g
+	}
+	return nil
+}
+
+// stride comes before a batch is written. It gives the history the commits that the batch stands for, and counts those.
+func (l *leaper) stride(b feed.Batch) (commits float64) {
+	g := l.leaping()
+	if g == nil {
+		return 1
+	}
+	s, now := g.before, l.t.scheduler.Now()
+	windows := float64(now-s.to) / float64(l.length)
+	skipped := layout.Skipped{
+		Snapshots: int(g.snapshot + int64(windows*float64(s.snapshots)) - l.t.Current().Number - 1), Until: now,
+		Files: int64(windows*s.files - g.files), SizeBytes: int64(windows*s.sizeBytes - g.sizeBytes),
+	}
+	if skipped.Snapshots > 0 {
+		g.skip(skipped)
+		g.files, g.sizeBytes = g.files+float64(skipped.Files), g.sizeBytes+float64(skipped.SizeBytes)
+	}
+	return max(float64(s.commits)*float64(now-b.Oldest)/float64(l.length), 1)
+}
+
+// leaveOrphans has a compaction in a leap leave as many as those that it stands for.
+func (l *leaper) leaveOrphans(task *ledger.Task, c *layout.Commit, at time.Duration) {
+	own := l.tallyAt(at)
+	if own == nil || !c.IsCompaction() {
+		return
+	}
+	var target *formats.File
+	for _, f := range c.Remove {
+		if f.Kind != formats.Data {
+			continue
+		}
+		target = f
+		for _, d := range l.t.Current().DeletesOf(f) {
+			if d.Kind == formats.PositionDeletes {
+				own.orphans = append(own.orphans, d)
+			}
+		}
+	}
+	if g := l.leaping(); g != nil && own == &g.tally && target != nil {
+		like := g.before.orphans
+		missing := int(float64(len(like))*float64(at-g.before.to)/float64(l.length)) - len(g.orphans) - g.orphansMade
+		if missing > 0 {
+			c.Add, g.orphansMade = append(c.Add, l.t.files.(countedFiles).Orphans(l.t.ctx, task, like, missing, target)...), g.orphansMade+missing
+		}
+	}
+}
+
+// book takes a task that the table's account has, with its flows there and the edit that it made.
+func (l *leaper) book(b scheduler.Booking, why cause, task *ledger.Task, all *flows, edit formats.Edit) {
+	if len(edit.Add) > 0 {
+		newest := slices.MaxFunc(edit.Add, func(a, b *formats.File) int { return cmp.Compare(a.ID, b.ID) })
+		if n := len(l.births); n == 0 || newest.ID > l.births[n-1].id {
+			l.births = append(l.births, birth{l.t.scheduler.Now(), newest.ID})
+		}
+	}
+	own := l.tallyAt(b.At)
+	if own == nil || why == expiry {
+		return
+	}
+	share := l.longLivedShare(edit)
+	if own.add(all, 1); why == ingest {
+		own.copied += mostInOneShard(edit.Remove)
+	}
+	own.files += (1 - share) * float64(len(edit.Add))
+	for kind, sizeBytes := range task.Written {
+		if ledger.Kind(kind) != ledger.Metadata {
+			own.sizeBytes += (1 - share) * float64(sizeBytes)
+		}
+	}
+	if share == 0 {
+		return
+	}
+	var writing ledger.Work
+	for _, piece := range task.Pieces(ledger.Write) {
+		writing.Add(*piece)
+	}
+	rewrite := flowsOf(b.Engine, why, writing)
+	rewrite.dataRows, rewrite.dataFiles, rewrite.bytesOf[ledger.Data] = all.dataRows, all.dataFiles, writing.WriteBytes
+	own.add(&rewrite, -share)
+	// A leap gives work no time, so it would not show what a long job does to the writer.
+	took := share * b.Engine.Duration(task, b.Engine.Workers(map[cause]engine.Pool{ingest: engine.Writers, compaction: engine.Compactors}[why])).Seconds()
+	l.stopped = l.stopped || took > max(l.cycle/2, 3*l.interval).Seconds()
+}
+
+func mostInOneShard(files []*formats.File) (most int) {
+	counts := map[formats.Shard]int{}
+	for _, f := range files {
+		if f.Kind == formats.Data {
+			counts[f.Shard]++
+			most = max(most, counts[f.Shard])
+		}
+	}
+	return most
+}
+
+// mixesFiles reports whether its strides each rewrote many more files together than a commit does. They
+// then sort rows that would have stayed apart, and leave files that are easier to prune.
+func (g *gap) mixesFiles() bool {
+	return g != nil && g.commits > 0 && float64(g.copied)/float64(g.commits) > 1+1.25*float64(g.before.copied)/float64(g.before.commits)
+}
+
+// longLivedShare is the share of an edit's new data that comes from long-lived files.
+func (l *leaper) longLivedShare(edit formats.Edit) float64 {
+	young, _ := slices.BinarySearchFunc(l.births, l.t.scheduler.Now()-l.longLived(), func(b birth, at time.Duration) int { return cmp.Compare(b.at, at) })
+	newestOld := l.births[max(young-1, 0)].id
+	var old, removed, added float64
+	for _, f := range edit.Remove {
+		if f.Kind != formats.Data {
+			continue
+		}
+		if removed += float64(f.SizeBytes); f.ID <= newestOld {
+			old += float64(f.SizeBytes)
+		}
+	}
+	for _, f := range edit.Add {
+		if f.Kind == formats.Data {
+			added += float64(f.SizeBytes)
+		}
+	}
+	return old / max(removed, added, 1)
+}
+
+// missing is what a gap's own flows lack of those of the commits that it stands for.
+func (g *gap) missing() (f flows) {
+	both := g.before.flows
+	both.add(&g.after.flows, 1)
+	f.add(&both, float64(g.after.from-g.before.to)/float64(g.before.to-g.before.from)/2)
+	f.add(&g.flows, -1)
+	return f
+}
