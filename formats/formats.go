@@ -113,6 +113,8 @@ type Deletes struct {
 	SizeBytes int64
 	// List returns them, in a slice that must not be changed. It is nil when Files is zero.
 	List func() []*File
+	// Newer may be set where many are shared. It lists the shard's later shared ones in order, whatever their keys.
+	Newer func() []*File
 }
 
 // Snapshot is one immutable state of a table. Callers must not change the slices it returns.

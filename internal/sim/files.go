@@ -118,7 +118,7 @@ func (f countedFiles) takeChanged(r *read) float64 {
 func newCountedTable(spec *feed.Spec, system System, source *feed.Counts, shards Shards) *Table {
 	t, config := newTable(spec, system, store.Totals())
 	f := countedFiles{cohort.NewTable(config, source.Sample, source.Stream), t, map[int]*cohorts.Changed{}}
-	t.takesShortCuts, f.SkimsDeletes = !spec.Exact, !spec.Exact
+	t.takesShortCuts = !spec.Exact
 	t.Store.Weight = ledger.NewWeight(shards.Weight(spec, system))
 	if f.Buckets = shards.Buckets; f.Buckets > 0 {
 		t.planning.Bucket = func(keys *rows.Column, i, buckets int) int {

@@ -31,9 +31,10 @@ func (r *reader) probe() error {
 }
 
 // nearsWorst spares a table of many files, or a long run, most of its probes, each of which walks all files. It is
-// probed when something that makes reads slow is 2% above what it was at any probe so far.
+// probed when something that makes reads slow is 2% above what it was at any probe so far, or up to 10% in a huge one.
 func (r *reader) nearsWorst() (worse bool) {
-	const fewFiles, fewProbes, step = 500, 1000, 1.02
+	const fewFiles, fewProbes = 500, 1000
+	step := 1 + 0.02*float64(min(r.roundsAlike(), 5))
 	snap, all := r.t.Current(), r.t.gauges.shards.Total()
 	files := snap.DataFiles + snap.DeleteFiles
 	now := [...]int64{files, r.t.Layout.LiveBytes(), all.UncleanRows, all.MergeWidth, all.DeleteMemoryBytes}

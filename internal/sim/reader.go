@@ -31,8 +31,10 @@ type reader struct {
 // read is one read's history.
 type read struct {
 	*scenarios.Read
-	index       int
-	total       readCost
+	index int
+	total readCost
+	// owed counts the rounds that total lacks.
+	owed        int
 	worstMillis float64
 	// latest holds the queries of the last round, which stand in for the read between rounds.
 	latest  []rows.Query
@@ -115,15 +117,38 @@ func (r *reader) revealed(b feed.Batch) { r.position, r.probed = b.Position, fal
 func (r *reader) run(at time.Duration, round []feed.Queries) error {
 	for _, queries := range round {
 		read := r.reads[queries.Read]
-		cost, err := r.runOne(read, queries)
-		if err != nil {
-			return fmt.Errorf("read %q: %w", read.Name, err)
+		var cost readCost
+		// The middle one of several rounds stands for them all.
+		alike := min(r.roundsAlike(), read.point.takes)
+		if read.Kind == "point" {
+			// A few keys can cost most of all, and a lookup walks few files.
+			alike = min(1+r.roundsAlike()/10, alike)
+		}
+		if read.owed++; read.owed > alike/2 {
+			one, err := r.runOne(read, queries)
+			if err != nil {
+				return fmt.Errorf("read %q: %w", read.Name, err)
+			}
+			for read.owed -= alike; alike > 0; alike-- {
+				cost.add(one)
+			}
 		}
 		read.total.add(cost)
 		read.latest = queries.List
 		read.plot(at, r.t.spec.Timeline.End, cost)
 	}
 	return nil
+}
+
+// hugeTable is the files from which one cycle of compaction changes little of what a read has to walk.
+const hugeTable = 10_000
+
+// roundsAlike is how many rounds one stands for.
+func (r *reader) roundsAlike() int {
+	if !r.t.takesShortCuts {
+		return 1
+	}
+	return 1 + int(r.t.liveFiles()/hugeTable)
 }
 
 func (r *read) plot(at, end time.Duration, cost readCost) {

@@ -56,12 +56,15 @@ func (p *Plane) chargeDeletes(split *formats.Split, where *rows.Between) {
 		}
 		p.sharedPositions[first.Shard] = deletes.SharedPositions
 	}
-	if p.skim.passes(first.Shard, deletes) {
-		p.applying = p.loaded.equality
-		p.Work.MergeRows += int64(float64(deletes.Keys) * p.skim.admitted)
+	listed := deletes.List
+	if isPiledUp(deletes) && where != nil && where.Column == rows.KeyColumn {
+		listed = deletes.Newer // those that have the wanted keys meet the file's too
+	} else if p.goesByPile(deletes) {
+		p.applying = p.loadFromPile(first, deletes.Newer())
+		p.Work.MergeRows += deletes.Keys
 		return
 	}
-	list := deletes.List()
+	list := listed()
 	at, known := p.loaded.start(list, where)
 	if !known {
 		p.loadShared(list, where)
@@ -70,30 +73,6 @@ func (p *Plane) chargeDeletes(split *formats.Split, where *rows.Between) {
 	from, to := p.loaded.before[at], p.loaded.before[len(p.loaded.list)]
 	p.applying = p.loaded.equality[from.files:]
 	p.Work.MergeRows += to.keys - from.keys
-	if p.skim.isOn && deletes.Keys > 0 {
-		p.skim.shard, p.skim.left, p.skim.admitted = first.Shard, deletes.Files/skimmedFiles, float64(to.keys-from.keys)/float64(deletes.Keys)
-	}
-}
-
-// skim keeps a query from walking all pairs of data and delete files. Where a file has many equality deletes, each of
-// those applies to many files, so the lists of a few show what has to be loaded, and what share of the keys is wanted.
-type skim struct {
-	isOn  bool
-	shard formats.Shard
-	// left is how many more long lists go by the last one that was walked.
-	left     int
-	admitted float64
-}
-
-// skimmedFiles is the length from which a list is long, and so about the steps that each takes on average.
-const skimmedFiles = 256
-
-func (s *skim) passes(shard formats.Shard, deletes *formats.Deletes) bool {
-	if s.left == 0 || shard != s.shard || deletes.Files < skimmedFiles || deletes.SharedPositions > 0 {
-		return false
-	}
-	s.left--
-	return true
 }
 
 // loadShared reads those of some delete files that the task has not yet, and remembers the list.

@@ -114,8 +114,31 @@ func (n *coverNode) child(f *formats.File) *coverNode {
 	return n.children[len(n.children)-1]
 }
 
-// equalityHazard is what the equality deletes that were just charged for do to a split's rows.
-func (p *Plane) equalityHazard() *cohorts.Hazard {
+func (n *coverNode) hazardOfCover() *cohorts.Hazard {
+	if n.hazard == nil {
+		n.hazard = n.cover.Hazard()
+	}
+	return n.hazard
+}
+
+// coverOf adds the delete files of one commit, which have no key in common, to those of newer ones, which are independent of them.
+func coverOf(newer *cohorts.Profile, commit []*formats.File) *cohorts.Profile {
+	var layers []cohorts.Layer
+	for _, f := range commit {
+		if file, ok := f.Contents.(*rowFile); ok && !file.isIdle {
+			layers = append(layers, file.layer(1))
+		}
+	}
+	own := cohorts.Layer{Profile: cohorts.Sum(layers, cohorts.AllAges), Weight: 1, Reach: 1}
+	cover, _ := cohorts.Stack([]cohorts.Layer{{Profile: newer, Weight: 1, Reach: 1}, own}, cohorts.AllAges)
+	return cover
+}
+
+// equalityHazard is what a split's equality deletes, which were just charged for, do to its rows.
+func (p *Plane) equalityHazard(deletes *formats.Deletes) *cohorts.Hazard {
+	if p.goesByPile(deletes) {
+		return p.pile.hazard(p.applying)
+	}
 	node, newer := &p.covers, &p.covers
 	end := len(p.applying)
 	for i, f := range slices.Backward(p.applying) {
@@ -124,20 +147,9 @@ func (p *Plane) equalityHazard() *cohorts.Hazard {
 			continue
 		}
 		if node.cover == nil {
-			// The files of one commit have no key in common, and those of two are independent.
-			var layers []cohorts.Layer
-			for _, same := range p.applying[i:end] {
-				if file := same.Contents.(*rowFile); !file.isIdle {
-					layers = append(layers, file.layer(1))
-				}
-			}
-			commit := cohorts.Layer{Profile: cohorts.Sum(layers, cohorts.AllAges), Weight: 1, Reach: 1}
-			node.cover, _ = cohorts.Stack([]cohorts.Layer{{Profile: newer.cover, Weight: 1, Reach: 1}, commit}, cohorts.AllAges)
+			node.cover = coverOf(newer.cover, p.applying[i:end])
 		}
 		newer, end = node, i
 	}
-	if node.hazard == nil {
-		node.hazard = node.cover.Hazard()
-	}
-	return node.hazard
+	return node.hazardOfCover()
 }

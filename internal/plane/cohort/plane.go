@@ -27,8 +27,6 @@ type Table struct {
 	*plane.Files
 	// Buckets, unless zero, is how many of each partition's get their changes.
 	Buckets int
-	// SkimsDeletes lets a query walk only some of its files' long lists of equality deletes.
-	SkimsDeletes bool
 	// Stride, if above one, is how many commits the next batch stands for.
 	Stride float64
 
@@ -104,7 +102,7 @@ type Plane struct {
 	// applying lists the equality delete files of the split at hand, oldest first.
 	applying []*formats.File
 	loaded   loadedDeletes
-	skim     skim
+	pile     pile
 	covers   coverNode
 }
 

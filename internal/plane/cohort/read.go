@@ -109,7 +109,6 @@ func (p *Plane) maySplit(split *formats.Split, where *rows.Between) {
 // Estimate charges a task for a query on planned splits.
 func (t *Table) Estimate(ctx context.Context, task *ledger.Task, plan []formats.Split, q rows.Query) error {
 	p := t.start(ctx, task)
-	p.skim.isOn = t.SkimsDeletes
 	wanted := q.Columns
 	if q.Where != nil {
 		wanted = append(slices.Clip(wanted), q.Where.Column)

@@ -131,7 +131,7 @@ func (p *Plane) copySplit(split *formats.Split, hits *hitFinder, r sink) error {
 			p.chargeCopyingPart(file, to-from, split.Deletes.Keys > 0)
 			rows, live, spread := file.piece, file.liveRows(), file.liveSpread()
 			if split.Deletes.Keys > 0 {
-				hazard := p.equalityHazard()
+				hazard := p.equalityHazard(&split.Deletes)
 				live = math.Floor(live*(1-hazard.On(spread).Hit) + p.rng.Float64())
 				spread = hazard.Survivors(spread, 1)
 			}

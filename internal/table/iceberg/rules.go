@@ -111,8 +111,7 @@ func (t *Table) holds(f *formats.File) error {
 // was read (MergingSnapshotProducer.validateNoNewDeletesForDataFiles).
 func (t *Table) losesDeletes(c layout.Commit) bool {
 	survivesEquality := c.IsCompaction() && t.options.UseStartingSequence
-	fatal := func(d *formats.File) bool { return d.Kind != formats.EqualityDeletes || !survivesEquality }
-	return slices.ContainsFunc(c.Remove, func(f *formats.File) bool { return t.Current().DeletedAfter(f, c.Base.Number, fatal) })
+	return slices.ContainsFunc(c.Remove, func(f *formats.File) bool { return t.Current().DeletedAfter(f, c.Base.Number, !survivesEquality) })
 }
 
 // nameVectors has the vectors of removed data files go with them (RewriteFileGroup.danglingDVs);

@@ -68,6 +68,9 @@ func (e *entry) removeOwn(id formats.FileID) bool {
 	return true
 }
 
+// piledUp is how many shared delete files are too many to try on each data file.
+const piledUp = 1024
+
 func (s *shardState) deletes(e *entry, applies Applies) formats.Deletes {
 	deletes := formats.Deletes{
 		Files: int(e.files), OwnPositions: e.ownPositions, SharedPositions: e.sharedPositions, Keys: e.keys,
@@ -75,6 +78,9 @@ func (s *shardState) deletes(e *entry, applies Applies) formats.Deletes {
 	}
 	if e.sharedFiles > 0 {
 		deletes.List = func() []*formats.File { return s.applying(e, applies) }
+	}
+	if e.sharedFiles > 0 && len(s.shared) >= piledUp && !s.unordered {
+		deletes.Newer = func() []*formats.File { return s.sharedSince(e.file.MaxSeq + 1) }
 	}
 	return deletes
 }

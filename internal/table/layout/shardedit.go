@@ -2,6 +2,7 @@ package layout
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/wabench/wabench/formats"
@@ -158,7 +159,7 @@ func (e *shardEditor) replaceData(old *shardState, edit formats.Edit, newData in
 }
 
 func (e *shardEditor) addData(old *shardState, add []*formats.File) bool {
-	sorted := true
+	sorted, before, oldest := true, len(e.entries), int64(math.MaxInt64)
 	for _, f := range add {
 		if !f.Kind.HoldsRows() {
 			continue
@@ -167,11 +168,7 @@ func (e *shardEditor) addData(old *shardState, add []*formats.File) bool {
 			e.moved = append(e.moved, f.ID)
 		}
 		next := entry{id: f.ID, file: f}
-		for _, d := range e.sharedSince(f.MaxSeq) {
-			if e.applies(d, f) {
-				next.count(d, 1)
-			}
-		}
+		oldest = min(oldest, f.MaxSeq)
 		if n := len(e.dangling); n > 0 && f.ID <= e.dangling[n-1].Target {
 			if from, to := withTarget(e.dangling, f.ID); from < to {
 				for _, d := range e.dangling[from:to] {
@@ -183,7 +180,7 @@ func (e *shardEditor) addData(old *shardState, add []*formats.File) bool {
 		sorted = sorted && (len(e.entries) == 0 || e.entries[len(e.entries)-1].id < f.ID)
 		e.data, e.entries = append(e.data, f), append(e.entries, next)
 	}
-	if sorted {
+	if recount(e.entries[before:], e.sharedSince(oldest), 1, e.applies); sorted {
 		return true
 	}
 	slices.SortFunc(e.entries, func(a, b entry) int { return cmp.Compare(a.id, b.id) })

@@ -83,13 +83,17 @@ func (s *Snapshot) Deletes(f *formats.File) formats.Deletes {
 }
 
 // DeletedAfter reports whether any of the delete files that apply to a live data file has a
-// sequence number above the given one, and counts.
-func (s *Snapshot) DeletedAfter(f *formats.File, sequence int64, counts func(*formats.File) bool) bool {
+// sequence number above the given one. Equality deletes count only with byKey.
+func (s *Snapshot) DeletedAfter(f *formats.File, sequence int64, byKey bool) bool {
 	state := s.state(f.Shard)
-	e := state.entry(f.ID)
-	later := func(d *formats.File) bool { return d.MaxSeq > sequence && counts(d) }
-	return e != nil && (slices.ContainsFunc(e.ownFiles(), later) ||
-		slices.ContainsFunc(state.sharedSince(sequence+1), func(d *formats.File) bool { return later(d) && s.applies(d, e.file) }))
+	at := state.place(f.ID)
+	if at < 0 {
+		return false
+	}
+	e := &state.totalled(s.applies)[at]
+	later := func(d *formats.File) bool { return d.MaxSeq > sequence && (byKey || d.Kind != formats.EqualityDeletes) }
+	return slices.ContainsFunc(e.ownFiles(), later) || (byKey || e.sharedPositions > 0) &&
+		slices.ContainsFunc(state.sharedSince(sequence+1), func(d *formats.File) bool { return later(d) && s.applies(d, e.file) })
 }
 
 // Has reports whether a file is live, at the level that its descriptor gives.

@@ -127,7 +127,7 @@ func (v version) checkDeletes(t *rapid.T, f *formats.File, got formats.Deletes) 
 		t.Fatalf("the totals of %+v are off by %+v", f, got)
 	}
 	late := slices.ContainsFunc(want, func(d *formats.File) bool { return d.MaxSeq > v.Number-2 })
-	if v.DeletedAfter(f, v.Number-2, func(*formats.File) bool { return true }) != late {
+	if v.DeletedAfter(f, v.Number-2, true) != late {
 		t.Fatalf("%+v has late deletes: want %t", f, late)
 	}
 }

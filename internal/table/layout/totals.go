@@ -54,12 +54,12 @@ const fewDeletes = 16
 
 // recount adds shared delete files to the totals of data files, or with a sign of -1 takes them away.
 func recount(entries []entry, deletes []*formats.File, sign int64, applies Applies) {
-	if len(deletes) == 0 {
+	if len(deletes) == 0 || len(entries) == 0 {
 		return
 	}
 	bySequence := func(a, b *formats.File) int { return cmp.Compare(a.MaxSeq, b.MaxSeq) }
 	newest, older := slices.MaxFunc(deletes, bySequence).MaxSeq, []*entry(nil)
-	sorts := len(deletes) > fewDeletes && !slices.ContainsFunc(deletes, func(d *formats.File) bool { return d.Kind != formats.EqualityDeletes })
+	sorts := min(len(deletes), len(entries)) > fewDeletes && !slices.ContainsFunc(deletes, func(d *formats.File) bool { return d.Kind != formats.EqualityDeletes })
 	for i := range entries {
 		switch e := &entries[i]; {
 		case e.file.MaxSeq > newest:
