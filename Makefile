@@ -10,7 +10,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 FUZZTIME ?= 1m
 BENCH ?= .
 
-.PHONY: build dist smoke example test slow race fuzz extremes lint gate baselines agreement calibration fidelity browser interop engines bench
+.PHONY: build dist smoke example test slow race fuzz extremes lint gate baselines agreement shortcuts calibration fidelity browser interop engines bench
 
 build:
 	CGO_ENABLED=0 go build -o bin/wabench ./cmd/wabench
@@ -37,7 +37,7 @@ test:
 	go test -timeout 1h ./...
 
 slow:
-	WABENCH_SLOW=1 go test -timeout 1h -run '^TestSlow' ./simulator ./internal/command/fit ./test/agreement ./test/fidelity ./test/published
+	WABENCH_SLOW=1 go test -timeout 1h -run '^TestSlow' ./simulator ./internal/command/fit ./test/agreement ./test/shortcuts ./test/fidelity ./test/published
 
 # The tests in which goroutines share something. The detector needs a C compiler, and leaves the codecs' loops alone.
 race:
@@ -78,6 +78,10 @@ baselines: build
 # Takes up to two hours on two cores, and rewrites test/agreement/results.
 agreement:
 	go test ./test/agreement -count=1 -timeout 4h -run WholeTable -whole
+
+# Takes about an hour, and rewrites test/shortcuts/results.
+shortcuts:
+	go test ./test/shortcuts -count=1 -timeout 4h -run WholeTable -whole
 
 # Needs Python and a JDK, and takes about an hour on two idle cores. It records what test/calibration/testdata
 # lacks, so delete the recordings there to measure anew, and rewrites internal/engine/costs.toml.

@@ -10,8 +10,8 @@ func (d *decoder) decode(n *node, stem string) *Scenario {
 		Seed:        get(root, "seed", defaultSeed, seed),
 		Table:       decodeTable(root.table("table", "table"), hasTrace(n)),
 	}
-	s.Horizon = decodeHorizon(root, s.Table)
 	s.Phases = decodePhases(root, s.Table)
+	s.Horizon = decodeHorizon(root, s)
 	s.Maintenance = decodeMaintenance(root, Maintenance{
 		CompactEvery: new(defaultCompactEvery),
 		ExpireEvery:  new(defaultExpireEvery),

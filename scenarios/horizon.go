@@ -7,12 +7,26 @@ import (
 	"github.com/wabench/wabench/internal/text/units"
 )
 
-func decodeHorizon(root section, t Table) time.Duration {
-	horizon := get(root, "horizon", 0, orWord(wordNone, 0, interval))
-	if horizon > 0 && t.Key != nil {
-		root.failf("horizon", "a trace cannot be carried on past its last change; `wabench fit` makes a scenario that can")
+const (
+	horizonKey    = "horizon"
+	steadyHorizon = 30 * 24 * time.Hour
+)
+
+func decodeHorizon(root section, s *Scenario) time.Duration {
+	var usual time.Duration
+	if s.IsSteady() && s.Table.Key == nil {
+		usual = steadyHorizon
+	}
+	horizon := get(root, horizonKey, usual, orWord(wordNone, 0, interval))
+	if horizon > 0 && s.Table.Key != nil {
+		root.failf(horizonKey, "a trace cannot be carried on past its last change; `wabench fit` makes a scenario that can")
 	}
 	return horizon
+}
+
+// SetsHorizon reports whether the horizon was asked for, and is not just the default of a steady scenario.
+func (s *Scenario) SetsHorizon() bool {
+	return s.origin == nil || s.origin.root.child(horizonKey) != nil
 }
 
 // IsSteady reports whether the workload has no end of its own: it has one phase in sequence, which is not a

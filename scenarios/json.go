@@ -38,7 +38,10 @@ func (s *Scenario) UnmarshalJSON(data []byte) error {
 	if err := join(d.errs); err != nil {
 		return err
 	}
-	*s = *decoded
+	// A stored scenario has all of its keys, so one without this was run without a horizon.
+	if *s = *decoded; !s.SetsHorizon() {
+		s.Horizon = 0
+	}
 	return nil
 }
 

@@ -9,7 +9,7 @@ import (
 
 // BenchmarkDefaultScenario is `wabench run` without the report.
 func BenchmarkDefaultScenario(b *testing.B) {
-	s, err := scenarios.Load("cdc-orders")
+	s, err := scenarios.Load("cdc-orders", "horizon=none")
 	if err != nil {
 		b.Fatal(err)
 	}

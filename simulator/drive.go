@@ -12,7 +12,7 @@ import (
 )
 
 func (l *Lab) spec() *feed.Spec {
-	spec := &feed.Spec{Scenario: l.scenario, Table: l.table, Schema: l.schema, Sizes: l.sizes, Timeline: l.timeline, KeyBytes: 8, Exact: l.options.Exact}
+	spec := &feed.Spec{Scenario: l.scenario, Table: l.table, Schema: l.schema, Sizes: l.sizes, Timeline: l.timeline, KeyBytes: 8, Exact: l.options.Exact, LeftOut: l.leftOut}
 	spec.IsHorizon = l.isHorizon || l.horizon.end == l.timeline.End
 	if l.trace != nil {
 		spec.KeyBytes = l.trace.KeyBytes
@@ -42,12 +42,15 @@ func (l *Lab) sample() *sizing.Sample {
 	return l.options.references.sample(l.table, l.scenario.Phases, sizing.SampleRows(l.table, float64(l.table.Rows)+l.plannedChanges()))()
 }
 
-func (l *Lab) onCounts(sample *sizing.Sample) []*sim.Run {
-	var systems []sim.System
+func (l *Lab) placed() (systems []sim.System) {
 	for _, e := range l.entries {
 		systems = append(systems, e.placed())
 	}
-	return sim.Simulate(l.spec(), sample, systems)
+	return systems
+}
+
+func (l *Lab) onCounts(sample *sizing.Sample) []*sim.Run {
+	return sim.Simulate(l.spec(), sample, l.placed())
 }
 
 // drive takes the runs of all systems to their end, and makes a result of them.
@@ -91,11 +94,11 @@ func (l *Lab) complete(ctx context.Context, runs ...*sim.Run) (*Result, error) {
 // splitProgress gives the run and its horizon each their part of the lab's progress.
 func (l *Lab) splitProgress() (own, far *Lab) {
 	progress := l.options.Progress
-	if progress == nil || l.horizon.end == 0 || l.options.Simulate && l.horizon.end == l.timeline.End {
+	if progress == nil || !l.simulatesHorizon() {
 		return l, l
 	}
 	// A commit on real rows takes about as long as so many simulated ones.
-	const realCommit, steps = 400, 10_000
+	const realCommit, steps = 800, 10_000
 	weight := l.timeline.End.Seconds()
 	if !l.options.Simulate {
 		weight *= realCommit
@@ -114,6 +117,7 @@ func (l *Lab) splitProgress() (own, far *Lab) {
 
 func (l *Lab) fill(run *SystemRun, report sim.Report) {
 	run.Metrics, run.Series, run.BytesByLevel = report.Metrics, toSeries(report.Series), report.BytesByLevel
+	run.ShortCuts = ShortCuts{report.Shards.Tenants, report.Shards.Buckets, report.Leapt.Seconds()}
 	run.OverrunSeconds = (report.Elapsed - l.timeline.End).Seconds()
 	for i, read := range l.scenario.Reads {
 		own := report.Reads[i]

@@ -12,12 +12,12 @@ import (
 	"github.com/wabench/wabench/internal/storage/ledger"
 )
 
-// Forecast is what a run on real rows will take.
+// Forecast is what a lab will take to run, with its horizon.
 type Forecast struct {
-	// DiskBytes is the most that the tables can hold at once.
+	// DiskBytes is the most that the tables can hold at once. A simulation needs none.
 	DiskBytes int64
 	// Duration is for this machine's number of cores, each about as fast as a cloud vCPU. Expect it
-	// to be off by up to a factor of two.
+	// to be off by up to a factor of two on real rows, and more in a long simulation.
 	Duration time.Duration
 }
 
@@ -27,19 +27,16 @@ const (
 	decodeSeconds = 1 / 400e6 // likewise
 	fileSeconds   = 150e-6    // written or opened
 	// And in a simulation.
-	simulatedCommitSeconds = 200e-6
-	simulatedFileSeconds   = 35e-6
+	simulatedCommitSeconds = 100e-6
+	simulatedFileSeconds   = 25e-6 // written
 )
 
 func labSeconds(w ledger.Work) float64 {
 	return float64(w.EncodeBytes)*encodeSeconds + float64(w.DecodeBytes)*decodeSeconds + float64(w.Puts+w.Opens)*fileSeconds
 }
 
-// forecastCommits keep a forecast short. What comes after them is taken to be more of the same.
-const forecastCommits = 2000
-
-// Forecast simulates the scenario to tell what running it on real rows will take, with all of its
-// points and seeds. It takes a small part of that time. A trace cannot be simulated, so its forecast is zero.
+// Forecast simulates the start of the scenario to tell what all of its points and seeds will take. That is a small
+// part of the time. It is zero for a trace, which cannot be simulated, and for a simulation too short to need one.
 func (l *Lab) Forecast(ctx context.Context) (Forecast, error) {
 	var f Forecast
 	var total float64
@@ -58,20 +55,37 @@ func (l *Lab) Forecast(ctx context.Context) (Forecast, error) {
 }
 
 func (l *Lab) forecast(ctx context.Context) (diskBytes, seconds float64, err error) {
+	if l.options.Simulate {
+		seconds, err = l.forecastOnCounts(ctx)
+	} else {
+		diskBytes, seconds, err = l.forecastOnRows(ctx)
+	}
+	if err != nil || !l.simulatesHorizon() {
+		return diskBytes, seconds, err
+	}
+	further, err := l.carriedOn(l.horizon.end).forecastOnCounts(ctx)
+	return diskBytes, seconds + further, err
+}
+
+// simulateStart simulates up to so many commits. What comes after them is taken to be scale times as much, with them.
+func (l *Lab) simulateStart(ctx context.Context, commits int) (_ []sim.Report, scale float64, _ error) {
 	lab, scale := *l, 1.0
-	if all := l.timeline.Commits; len(all) > forecastCommits {
+	if all := l.timeline.Commits; len(all) > commits {
 		start := *l.timeline
-		start.Commits, start.End = all[:forecastCommits], all[forecastCommits-1].Time
-		lab.timeline = &start
-		scale = max(float64(len(all))/forecastCommits, l.plannedChanges()/lab.plannedChanges())
+		start.Commits, start.End = all[:commits], all[commits-1].Time
+		lab.timeline, lab.leftOut = &start, len(all)-commits
+		scale = max(float64(len(all))/float64(commits), l.plannedChanges()/lab.plannedChanges())
 	}
 	small := lab.options.references.sample(lab.table, lab.scenario.Phases, sizing.SampleRows(lab.table, 0))
-	simulated, err := sim.Drive(ctx, lab.onCounts(small()), nil, 0)
-	if err != nil {
-		return 0, 0, err
-	}
+	outcome, err := sim.Drive(ctx, lab.onCounts(small()), nil, 0)
+	return outcome.Reports, scale, err
+}
+
+func (l *Lab) forecastOnRows(ctx context.Context) (diskBytes, seconds float64, err error) {
+	const commits = 2000
+	runs, scale, err := l.simulateStart(ctx, commits)
 	var shared, timed float64
-	for _, run := range simulated.Reports {
+	for _, run := range runs {
 		// Storage goes on growing as it did in the second half.
 		stored := run.Series["stored_bytes"]
 		growth := 2 * (slices.Max(stored[len(stored)/2:]) - slices.Max(stored[:len(stored)/2+1]))
@@ -79,8 +93,6 @@ func (l *Lab) forecast(ctx context.Context) (diskBytes, seconds float64, err err
 		// The table is read twice at the end, to check it as it is and as it was.
 		check := ledger.Work{DecodeBytes: 2 * run.Load.EncodeBytes}
 		shared += labSeconds(run.Load) + scale*labSeconds(run.Work) + labSeconds(check)
-		simulated := run.Metrics["commits"]*simulatedCommitSeconds + float64(run.Work.Puts)*simulatedFileSeconds
-		shared += simulated * scale * l.horizon.end.Seconds() / l.timeline.End.Seconds()
 		for j, read := range run.Reads {
 			if timed += labSeconds(read.Work); l.scenario.Reads[j].Every > 0 {
 				timed += (scale - 1) * labSeconds(read.Work)
@@ -88,5 +100,26 @@ func (l *Lab) forecast(ctx context.Context) (diskBytes, seconds float64, err err
 		}
 	}
 	// Each read runs once beside the others, and once alone.
-	return diskBytes, (shared+timed)/float64(min(runtime.GOMAXPROCS(0), 2*len(l.entries))) + timed, nil
+	return diskBytes, (shared+timed)/float64(min(runtime.GOMAXPROCS(0), 2*len(l.entries))) + timed, err
+}
+
+func (l *Lab) forecastOnCounts(ctx context.Context) (seconds float64, _ error) {
+	// It looks at a few hundred commits, or at fewer if they reach many shards, and only where that is a small part.
+	const fewest, most, mostShards, smallPart = 4, 240, 200_000, 10
+	spec, systems := l.spec(), l.placed()
+	commits := min(max(mostShards/sim.ShardsReached(spec, systems, l.plannedVolume().largest), fewest), most)
+	if len(l.timeline.Commits) < smallPart*commits {
+		return 0, nil
+	}
+	unread := *l
+	unread.scenario = new(*l.scenario)
+	unread.scenario.Reads = nil
+	runs, scale, err := unread.simulateStart(ctx, commits)
+	var longest float64
+	for i, run := range runs {
+		own := run.Metrics["commits"]*simulatedCommitSeconds + float64(run.Work.Puts)/run.Weight*simulatedFileSeconds
+		own *= scale * sim.ShareTaken(spec, systems[i])
+		seconds, longest = seconds+own, max(longest, own)
+	}
+	return max(seconds/float64(runtime.GOMAXPROCS(0)), longest), err
 }

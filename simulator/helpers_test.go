@@ -27,7 +27,11 @@ type failer interface {
 	Fatalf(format string, args ...any)
 }
 
+// tryLab gives a scenario a horizon only if it names one.
 func tryLab(text string, options Options, sets ...string) (*Lab, error) {
+	if !strings.Contains(text+strings.Join(sets, " "), "horizon") {
+		sets = append([]string{"horizon=none"}, sets...)
+	}
 	s, err := scenarios.Parse("test.toml", []byte(text), sets...)
 	if err != nil {
 		return nil, err

@@ -21,22 +21,42 @@ type horizon struct {
 	cut string
 }
 
-// planHorizon ends the horizon where the scenario would pass a limit, or have no rows left.
-func (l *Lab) planHorizon() {
+// planHorizon ends the horizon where the scenario would pass a limit, or have no rows left. It returns
+// the lab that lasts longest, this one or the horizon's.
+func (l *Lab) planHorizon() (long *Lab) {
 	s := l.scenario
 	if s.Horizon == 0 {
-		return
+		return l
 	}
 	l.horizon = horizon{end: max(s.Horizon, l.timeline.End)}
 	if longest, limit := s.Longest(); longest < l.horizon.end {
 		l.horizon = horizon{longest, "the workload would pass the limit of " + limit}
 	}
-	if empty := l.carriedOn(l.horizon.end).emptyAt(); empty < l.horizon.end && l.horizon.end > l.timeline.End {
-		l.horizon = horizon{max(empty, l.timeline.End), "the table runs out of rows"}
+	long = l.carriedOn(l.horizon.end)
+	for _, h := range []horizon{
+		{long.emptyAt(), "the table runs out of rows"},
+		{long.filesFitUntil(), "the table would pass the limit of " + units.FormatCount(sim.MaxFiles) + " files"},
+	} {
+		if h.end < l.horizon.end && l.horizon.end > l.timeline.End {
+			l.horizon = horizon{max(h.end, l.timeline.End), h.cut}
+		}
 	}
 	if l.horizon.cut != "" {
 		l.warnings = append(l.warnings, l.horizonWarning(l.horizon))
 	}
+	return long
+}
+
+// dropHorizon runs a steady scenario without the horizon that it has by default.
+func (l *Lab) dropHorizon(why string) {
+	l.scenario = new(*l.scenario)
+	l.scenario.Horizon = 0
+	l.warnings = append(l.warnings, "there is no horizon, so figures for a day or a month repeat the run, because "+why)
+}
+
+// simulatesHorizon reports whether that takes a simulation beside the run.
+func (l *Lab) simulatesHorizon() bool {
+	return l.horizon.end > 0 && (!l.options.Simulate || l.horizon.end > l.timeline.End)
 }
 
 func (l *Lab) horizonWarning(h horizon) string {
@@ -81,7 +101,7 @@ func (l *Lab) addHorizon(ctx context.Context, r *Result) error {
 	if h.end == 0 {
 		return nil
 	}
-	if !l.options.Simulate || h.end > l.timeline.End {
+	if l.simulatesHorizon() {
 		long, err := l.simulateUntil(ctx, h.end)
 		if full, ok := errors.AsType[*sim.FullError](err); ok && full.Before >= l.timeline.End {
 			h = horizon{full.Before, full.Error()}
@@ -99,7 +119,7 @@ func (l *Lab) addHorizon(ctx context.Context, r *Result) error {
 	for i, far := range runs {
 		r.Runs[i].Horizon = &Horizon{
 			Seconds: h.end.Seconds(), EndedBy: h.cut, IntervalSeconds: far.IntervalSeconds, OverrunSeconds: far.OverrunSeconds,
-			Metrics: maps.Clone(far.Metrics), Series: far.Series, Reads: far.Reads, Phases: far.Phases, BytesByLevel: far.BytesByLevel,
+			Metrics: maps.Clone(far.Metrics), Series: far.Series, Reads: far.Reads, Phases: far.Phases, BytesByLevel: far.BytesByLevel, ShortCuts: far.ShortCuts,
 		}
 		for name, value := range far.Metrics {
 			if strings.HasPrefix(name, "cost_") {
@@ -127,13 +147,14 @@ type Horizon struct {
 	Reads           []ReadRun          `json:"reads,omitempty"`
 	Phases          []PhaseRun         `json:"phases,omitempty"`
 	BytesByLevel    []int64            `json:"bytes_by_level,omitempty"`
+	ShortCuts       ShortCuts          `json:"short_cuts,omitzero"`
 }
 
 // AtHorizon returns the run with its horizon's figures in place of its own, or as it is if it has no horizon.
 func (r SystemRun) AtHorizon() SystemRun {
 	if h := r.Horizon; h != nil {
 		r.Horizon, r.IntervalSeconds, r.OverrunSeconds = nil, h.IntervalSeconds, h.OverrunSeconds
-		r.Metrics, r.Series, r.Reads, r.Phases, r.BytesByLevel = h.Metrics, h.Series, h.Reads, h.Phases, h.BytesByLevel
+		r.Metrics, r.Series, r.Reads, r.Phases, r.BytesByLevel, r.ShortCuts = h.Metrics, h.Series, h.Reads, h.Phases, h.BytesByLevel, h.ShortCuts
 	}
 	return r
 }

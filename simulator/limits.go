@@ -3,6 +3,8 @@ package simulator
 import (
 	"errors"
 	"math"
+	"slices"
+	"sort"
 	"strconv"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/internal/text/suggest"
 	"github.com/wabench/wabench/internal/text/units"
+	"github.com/wabench/wabench/internal/workload/timeline"
 	"github.com/wabench/wabench/scenarios"
 )
 
@@ -135,21 +138,49 @@ func (l *Lab) checkVolume(v volume) (errs []error) {
 
 // checkFiles refuses a table whose files' descriptions alone would fill the memory.
 func (l *Lab) checkFiles() error {
-	const leastRows = 1000 // a load tests a file's size no more often
-	var files float64
-	rows := float64(l.table.Rows)
-	for _, e := range l.entries {
-		own := min(rows, float64(max(l.table.Partitions, 1))*float64(max(formats.BucketsOf(e.parts.Strategy), 1)))
-		if e.parts.FileBytes > 0 {
-			own = max(own, rows/max(float64(e.parts.FileBytes)/l.sizes.RowBytes, leastRows))
-		}
-		files += own
-	}
+	files := l.leastFiles()(l.timeline.End)
 	if files <= sim.MaxFiles {
 		return nil
 	}
 	return l.scenario.Errorf([]string{"table"}, "the systems would hold the table in about %s files, more than the limit of %s; use larger files, or fewer partitions, buckets or systems",
 		units.FormatCount(files), units.FormatCount(sim.MaxFiles))
+}
+
+// filesFitUntil is the last whole minute before the rows alone take too many files, or else the end.
+func (l *Lab) filesFitUntil() time.Duration {
+	files, end := l.leastFiles(), l.timeline.End
+	if files(end) <= sim.MaxFiles {
+		return end
+	}
+	return time.Minute * time.Duration(sort.Search(int(end/time.Minute), func(n int) bool { return files(time.Duration(n+1)*time.Minute) > sim.MaxFiles }))
+}
+
+// leastFiles gives the files that the lab has to keep track of at a time, if all are full. It takes rows to come at an even pace.
+func (l *Lab) leastFiles() func(at time.Duration) float64 {
+	const leastRows = 1000 // a load tests a file's size no more often
+	var gained float64
+	for _, c := range l.timeline.Commits {
+		for _, part := range c.Parts {
+			if mix := l.scenario.Phases[part.Phase].Mix; l.trace == nil {
+				gained += float64(part.Changes) * (mix.Insert - mix.Delete) / timeline.TotalWeight(mix)
+			}
+		}
+	}
+	weights := slices.Repeat([]float64{1}, len(l.entries))
+	if l.options.Simulate {
+		weights = sim.Weights(l.spec(), l.placed())
+	}
+	return func(at time.Duration) (files float64) {
+		rows := float64(l.table.Rows) + max(gained, 0)*at.Seconds()/max(l.timeline.End.Seconds(), 1)
+		for i, e := range l.entries {
+			own := min(rows, float64(max(l.table.Partitions, 1))*float64(max(formats.BucketsOf(e.parts.Strategy), 1)))
+			if e.parts.FileBytes > 0 {
+				own = max(own, rows/max(float64(e.parts.FileBytes)/l.sizes.RowBytes, leastRows))
+			}
+			files += own / weights[i]
+		}
+		return files
+	}
 }
 
 // checkSize bounds the timeline. Only this knows how long a trace lasts, and so how often its schedules come round.

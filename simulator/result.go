@@ -171,9 +171,19 @@ type SystemRun struct {
 	// Phases holds the counted flows of each phase, in the scenario's order.
 	Phases []PhaseRun `json:"phases"`
 	// BytesByLevel is the data written to each level of an LSM after the first load.
-	BytesByLevel []int64 `json:"bytes_by_level,omitempty"`
+	BytesByLevel []int64   `json:"bytes_by_level,omitempty"`
+	ShortCuts    ShortCuts `json:"short_cuts,omitzero"`
 	// Horizon is nil if the scenario has none. With one, the cost_ metrics above are the horizon's.
 	Horizon *Horizon `json:"horizon,omitempty"`
+}
+
+// ShortCuts says what a simulation left out. Each field is zero if that was nothing.
+type ShortCuts struct {
+	// So many tenants, and so many buckets of each partition, stood for all.
+	Tenants int `json:"tenants,omitempty"`
+	Buckets int `json:"buckets,omitempty"`
+	// LeaptSeconds is the time in which one commit stood for many.
+	LeaptSeconds float64 `json:"leapt_s,omitempty"`
 }
 
 // ReadRun is the history of one read.

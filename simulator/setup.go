@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/wabench/wabench/internal/sim"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/internal/text/suggest"
 	"github.com/wabench/wabench/internal/text/units"
@@ -44,9 +45,12 @@ func newLab(s *scenarios.Scenario, options Options, referenceRows int) (*Lab, er
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	lab.planHorizon()
+	long := lab.planHorizon()
 	lab.warnOfIdlePhases()
-	if s.Horizon == 0 {
+	if long.options.Simulate && sim.TakesShortCuts(long.spec(), long.placed()) {
+		lab.notes = append(lab.notes, "A long simulation samples cycles of compaction, and buckets and tenants that are alike; --exact takes every one")
+	}
+	if lab.scenario.Horizon == 0 {
 		lab.notes = append(lab.notes, "Cost repeats this run for 30 days, and counts busy worker time only, and the storage that the run reached")
 	} else {
 		lab.notes = append(lab.notes, "Cost counts busy worker time only")
@@ -128,8 +132,14 @@ func (l *Lab) addSystem(known []systems.System, index string, given scenarios.Sy
 	e := entry{System: given, system: system, parts: parts, simulated: parts}
 	if s.Horizon > 0 && !context.Simulate {
 		context.Simulate = true
-		if e.simulated, problems = system.Build(context, given.Options); e.simulated == nil {
+		e.simulated, problems = system.Build(context, given.Options)
+		switch {
+		case e.simulated == nil && s.SetsHorizon():
 			return []error{s.Errorf(at("options", problems[0].Option), `%s; a horizon is simulated, so set horizon = "none"`, problems[0].Message)}
+		case e.simulated == nil:
+			l.dropHorizon(given.Label + " cannot be simulated: " + problems[0].Message)
+		case !s.SetsHorizon() && slices.ContainsFunc(l.options.Plugins, func(p Plugin) bool { return p.Name == given.Use }):
+			l.dropHorizon("the plug-in " + given.Use + " may need real rows; set one if it can be simulated")
 		}
 	}
 	l.entries = append(l.entries, e)

@@ -9,7 +9,7 @@ import (
 // shipped runs some systems of a shipped scenario, without its reads.
 func shipped(t *testing.T, name string, labels []string, sets ...string) []SystemRun {
 	t.Helper()
-	s, err := scenarios.Load(name, append(sets, "reads=[]")...)
+	s, err := scenarios.Load(name, append(sets, "reads=[]", "horizon=none")...)
 	if err == nil {
 		s, err = s.Select(labels)
 	}

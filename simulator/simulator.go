@@ -75,6 +75,8 @@ type Lab struct {
 	// horizon is zero if the scenario has none. isHorizon marks the lab that simulates one.
 	horizon   horizon
 	isHorizon bool
+	// leftOut counts the commits after the timeline's, in a forecast.
+	leftOut int
 
 	warnings, notes []string
 

@@ -19,11 +19,29 @@ type usage struct {
 }
 
 // built returns a function that runs the real binary.
-func built(b *testing.B) func(command, scenario string, sets ...string) usage {
-	binary := filepath.Join(b.TempDir(), "wabench")
-	if out, err := exec.CommandContext(b.Context(), "go", "build", "-o", binary, ".").CombinedOutput(); err != nil {
+func built(b *testing.B) func(command, scenario string, sets ...string) usage { return builtIn(b, ".") }
+
+// release is the commit that speeds are held against.
+const release = "d7dc8d4"
+
+func released(b *testing.B) func(command, scenario string, sets ...string) usage {
+	source := b.TempDir()
+	do(b, "../..", "git", "archive", "--output", filepath.Join(source, "source.tar"), release)
+	do(b, source, "tar", "xf", "source.tar")
+	return builtIn(b, filepath.Join(source, "cmd", "wabench"))
+}
+
+func do(b *testing.B, dir, program string, args ...string) {
+	cmd := exec.CommandContext(b.Context(), program, args...)
+	cmd.Dir = dir
+	if out, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
+}
+
+func builtIn(b *testing.B, dir string) func(command, scenario string, sets ...string) usage {
+	binary := filepath.Join(b.TempDir(), "wabench")
+	do(b, dir, "go", "build", "-o", binary, ".")
 	return func(command, scenario string, sets ...string) (u usage) {
 		cmd := exec.CommandContext(b.Context(), binary, benchArgs(b, command, scenario, sets)...)
 		cmd.Stderr = os.Stderr
@@ -66,11 +84,13 @@ func (u usage) cpuPerRow() float64 {
 	return u.cpuSeconds / rows
 }
 
-// The aim is 30 s and 1 GiB, with both cores busy.
+// The aim is 1 GiB and, with the horizon, at most 1.25 times the release's CPU time.
 func BenchmarkDefaultRun(b *testing.B) {
-	wabench := built(b)
+	wabench, old := built(b), released(b)
 	for b.Loop() {
-		wabench("run", defaultScenario).report(b)
+		now := wabench("run", defaultScenario)
+		now.report(b)
+		b.ReportMetric(now.cpuSeconds/old("run", defaultScenario).cpuSeconds, "cpu-ratio")
 	}
 }
 
@@ -78,18 +98,32 @@ func BenchmarkDefaultRun(b *testing.B) {
 func BenchmarkRunTenTimesTheRows(b *testing.B) {
 	wabench := built(b)
 	for b.Loop() {
-		small := wabench("run", defaultScenario, "reads=[]", "phases.steady.commits=20", "table.rows=1M", "phases.steady.rate=40/s", "table.file_size=4MB")
-		large := wabench("run", defaultScenario, "reads=[]", "phases.steady.commits=20", "table.rows=10M", "phases.steady.rate=400/s", "table.file_size=40MB")
+		small := wabench("run", defaultScenario, "reads=[]", "horizon=none", "phases.steady.commits=20", "table.rows=1M", "phases.steady.rate=40/s", "table.file_size=4MB")
+		large := wabench("run", defaultScenario, "reads=[]", "horizon=none", "phases.steady.commits=20", "table.rows=10M", "phases.steady.rate=400/s", "table.file_size=40MB")
 		large.report(b)
 		b.ReportMetric(large.cpuPerRow()/small.cpuPerRow(), "cpu-ratio")
 	}
 }
 
-// The aim is 60 s and 2 GiB.
-func BenchmarkFact1B(b *testing.B) {
-	wabench := built(b)
-	for b.Loop() {
-		wabench("simulate", "fact-1b").report(b)
+// The ratio is to the release's CPU time for a week of fact-1b. The aims are a quarter and 1 GiB for its month, twice
+// that time for ten times the rows or 90 days, and a ratio of one and 2 GiB for the other two.
+func BenchmarkMonth(b *testing.B) {
+	wabench, week := built(b), released(b)("simulate", "fact-1b").cpuSeconds
+	b.Logf("the release takes %.0f s of CPU", week)
+	for _, c := range [][]string{
+		{"fact-1b", "fact-1b"},
+		{"fact-10b", "fact-1b", "table.rows=10B"},
+		{"fact-90d", "fact-1b", "horizon=90d"},
+		{"many-tenants", "testdata/bench/many-tenants.toml"},
+		{"ten-second-commits", "testdata/bench/ten-second-commits.toml"},
+	} {
+		b.Run(c[0], func(b *testing.B) {
+			for b.Loop() {
+				u := wabench("simulate", c[1], c[2:]...)
+				u.report(b)
+				b.ReportMetric(u.cpuSeconds/week, "cpu-ratio")
+			}
+		})
 	}
 }
 
@@ -97,6 +131,6 @@ func BenchmarkFact1B(b *testing.B) {
 func BenchmarkFact1BUniform(b *testing.B) {
 	wabench := built(b)
 	for b.Loop() {
-		wabench("simulate", "fact-1b", uniformFact...).report(b)
+		wabench("simulate", "fact-1b", append(uniformFact, "horizon=none")...).report(b)
 	}
 }

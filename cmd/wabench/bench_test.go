@@ -22,7 +22,7 @@ func benchArgs(b *testing.B, command, scenario string, sets []string) []string {
 // simulated is how long `wabench simulate` takes, and how many files its systems store.
 func simulated(b *testing.B, scenario string, sets ...string) (seconds, files float64) {
 	b.Helper()
-	args := benchArgs(b, "simulate", scenario, sets)
+	args := append(benchArgs(b, "simulate", scenario, sets), "--exact", "--force", "--set", "horizon=none")
 	var stdout, stderr bytes.Buffer
 	runtime.GC()
 	start := time.Now()

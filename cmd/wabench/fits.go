@@ -16,7 +16,7 @@ import (
 // longestRun is as long as a run may be expected to take without --force.
 const longestRun = time.Hour
 
-// guard stops a run on real rows that would fill the disk or take very long.
+// guard stops a run that would fill the disk or take very long.
 type guard struct {
 	// location is where the tables go, or empty for a temporary folder.
 	location string
@@ -27,9 +27,12 @@ type guard struct {
 
 func (g guard) check(ctx context.Context, stderr io.Writer, lab *simulator.Lab) error {
 	location, preview := cmp.Or(g.location, os.TempDir()), lab.Preview()
+	if preview.Mode == "simulate" {
+		return g.checkSimulation(ctx, stderr, lab)
+	}
 	freeBytes, known := store.FreeBytes(location)
 	refuse := func(format string, args ...any) error {
-		return fmt.Errorf("%s\n`%s` answers in seconds and writes no table; --force runs it anyway", fmt.Sprintf(format, args...), g.instead)
+		return fmt.Errorf("%s\n`%s` is far quicker and writes no table; --force runs it anyway", fmt.Sprintf(format, args...), g.instead)
 	}
 	free := units.FormatSize(freeBytes)
 
@@ -50,6 +53,21 @@ func (g guard) check(ctx context.Context, stderr io.Writer, lab *simulator.Lab) 
 		return refuse("this run needs %s", needs)
 	case !g.quiet && forecast.Duration > 0:
 		fmt.Fprintf(stderr, "This run needs %s.\n", needs)
+	}
+	return nil
+}
+
+func (g guard) checkSimulation(ctx context.Context, stderr io.Writer, lab *simulator.Lab) error {
+	forecast, err := lab.Forecast(ctx)
+	if err != nil {
+		return failed(err)
+	}
+	needs := "about " + units.FormatDuration(rounded(forecast.Duration))
+	if forecast.Duration > longestRun {
+		return fmt.Errorf("this simulation needs %s\nA shorter horizon, fewer systems or no --exact make it quicker; --force runs it anyway", needs)
+	}
+	if !g.quiet && forecast.Duration > 0 {
+		fmt.Fprintf(stderr, "This simulation needs %s.\n", needs)
 	}
 	return nil
 }

@@ -23,6 +23,7 @@ type runFlags struct {
 	out, format, store string
 	keep, quiet        bool
 	simulate, force    bool
+	exact              bool
 	seeds              int
 }
 
@@ -41,7 +42,6 @@ func runCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&f.store, "store", "", "write the tables under `URL`, a folder or s3://bucket/prefix (default a temporary folder)")
 	flags.BoolVar(&f.keep, "keep", false, "keep the tables, in <store>/<label> or <out>/tables/<label>")
-	flags.BoolVar(&f.force, "force", false, "run even if that is expected to fill the disk or to take more than an hour")
 	return cmd
 }
 
@@ -54,6 +54,8 @@ func (f *runFlags) attach(cmd *cobra.Command) {
 	flags.StringVar(&f.out, "out", "", "write the report to `DIR` (default out/<name>)")
 	printers.register(cmd, &f.format)
 	flags.IntVar(&f.seeds, "seeds", 1, "run `N` seeds, counting up from the scenario's")
+	flags.BoolVar(&f.exact, "exact", false, "simulate every commit and every shard, also in the horizon")
+	flags.BoolVar(&f.force, "force", false, "go on even if that is expected to fill the disk or to take more than an hour")
 	flags.BoolVar(&f.quiet, "quiet", false, "show no progress; warnings and errors still appear")
 	complete(cmd, "out", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 }
@@ -84,7 +86,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	defer out.close()
 	bar := &progress{label: s.Name, to: stderr}
 	saved := &checkpoints{dir: f.out, stderr: stderr}
-	options := simulator.Options{Simulate: f.simulate, Strict: f.strict, Store: f.store, Keep: f.keep, Seeds: f.seeds, Checkpoint: saved.save}
+	options := simulator.Options{Simulate: f.simulate, Exact: f.exact, Strict: f.strict, Store: f.store, Keep: f.keep, Seeds: f.seeds, Checkpoint: saved.save}
 	if !f.quiet {
 		options.Progress = bar.update
 	}
@@ -97,7 +99,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	preview := lab.Preview()
 	warn(stderr, preview.Warnings)
-	if !f.simulate && !f.force {
+	if !f.force {
 		if err := (guard{options.Store, "wabench simulate", f.quiet}).check(cmd.Context(), stderr, lab); err != nil {
 			return err
 		}

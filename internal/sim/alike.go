@@ -21,14 +21,14 @@ const (
 	worthSampling = 50_000
 )
 
-// SampleShards chooses for each system. Tenants come from the one change log, so they are the same for all.
-func SampleShards(spec *feed.Spec, systems []System) []Shards {
+// sampleShards chooses for each system of a run. Tenants come from its one change log, so they are the same for all.
+func sampleShards(spec *feed.Spec, systems []System) []Shards {
 	all := make([]Shards, len(systems))
 	isPopular := func(p scenarios.Phase) bool { return locality.Of(p.Locality).Order.IsByPopularity() }
 	if spec.Exact || slices.ContainsFunc(spec.Scenario.Phases, isPopular) {
 		return all // a few hot keys make one shard unlike the next
 	}
-	tenants, commits := 1, len(spec.Timeline.Commits)
+	tenants, commits := 1, spec.Commits()
 	if spec.Table.PartitionBy == "tenant" {
 		tenants = max(spec.Table.Partitions, 1)
 	}
@@ -54,8 +54,8 @@ func tenantsAreAlike(spec *feed.Spec) bool {
 	})
 }
 
-// Weight is how many shards of a system each simulated one stands for.
-func (s Shards) Weight(spec *feed.Spec, system System) float64 {
+// weight is how many shards of a system each simulated one stands for.
+func (s Shards) weight(spec *feed.Spec, system System) float64 {
 	times := func(all, simulated int) float64 {
 		return float64(max(all, 1)) / float64(cmp.Or(simulated, max(all, 1)))
 	}

@@ -5,26 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
-
-	"github.com/wabench/wabench/internal/plane/sizing"
-	"github.com/wabench/wabench/internal/sim/feed"
 )
-
-// Simulate prepares tables of counts. In a long simulation each has a run of its own, with its own short cuts.
-func Simulate(spec *feed.Spec, sample *sizing.Sample, systems []System) (runs []*Run) {
-	if spec.Exact || len(spec.Timeline.Commits) < longCommits {
-		return []*Run{OnCounts(spec, sample, systems)}
-	}
-	for i := range systems {
-		run := OnCounts(spec, sample, systems[i:i+1])
-		if plan := planCycles(spec, systems[i]); plan != nil {
-			t := run.Tables[0]
-			t.leaper = &leaper{cycles: plan, t: t, log: run.Log}
-		}
-		runs = append(runs, run)
-	}
-	return runs
-}
 
 // Outcome is what some runs have measured.
 type Outcome struct {

@@ -34,8 +34,6 @@ type window struct {
 }
 
 const (
-	// longCommits is the length from which a simulation is worth the short cut.
-	longCommits = 4000
 	// A window has at least so many commits, and a warm-up half as many.
 	windowCommits = 16
 	// There are at least fewestWindows, and more if they have fewer than windowedCommits together.
@@ -48,7 +46,7 @@ const (
 
 // planCycles returns nil if all commits must be simulated.
 func planCycles(spec *feed.Spec, system System) *cycles {
-	if !system.Parts.Leaps() {
+	if !isLong(spec) || spec.LeftOut > 0 || !system.Parts.Leaps() {
 		return nil
 	}
 	for read := range spec.Scenario.Reads {

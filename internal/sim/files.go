@@ -119,7 +119,7 @@ func newCountedTable(spec *feed.Spec, system System, source *feed.Counts, shards
 	t, config := newTable(spec, system, store.Totals())
 	f := countedFiles{cohort.NewTable(config, source.Sample, source.Stream), t, map[int]*cohorts.Changed{}}
 	t.takesShortCuts = !spec.Exact
-	t.Store.Weight = ledger.NewWeight(shards.Weight(spec, system))
+	t.shards, t.Store.Weight = shards, ledger.NewWeight(shards.weight(spec, system))
 	if f.Buckets = shards.Buckets; f.Buckets > 0 {
 		t.planning.Bucket = func(keys *rows.Column, i, buckets int) int {
 			return system.Parts.Encoding.BucketOf(buckets)(keys, i) % f.Buckets

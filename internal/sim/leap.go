@@ -106,6 +106,13 @@ func (l *leaper) isCalm(s *sample) bool {
 		lag <= min(s.lag+s.lag/4+l.interval, l.length/4) && t.scheduler.Now() < s.to+l.length/4
 }
 
+func (l *leaper) leapt() (all time.Duration) {
+	for i := 0; l != nil && i < len(l.gaps); i++ {
+		all += l.gaps[i].leapsUntil - l.gaps[i].before.to
+	}
+	return all
+}
+
 func (l *leaper) lastGap() *gap {
 	if l == nil || len(l.gaps) == 0 {
 		return nil
@@ -214,7 +221,11 @@ func (l *leaper) book(b scheduler.Booking, why cause, task *ledger.Task, all *fl
 	if own.add(all, 1); why == ingest {
 		own.copied += mostInOneShard(edit.Remove)
 	}
-	own.files += (1 - share) * float64(len(edit.Add))
+	for i, f := range edit.Add {
+		if f.ContainerBytes == 0 || i == 0 || f.Path != edit.Add[i-1].Path {
+			own.files += 1 - share
+		}
+	}
 	for kind, sizeBytes := range task.Written {
 		if ledger.Kind(kind) != ledger.Metadata {
 			own.sizeBytes += (1 - share) * float64(sizeBytes)

@@ -29,6 +29,10 @@ type Report struct {
 	Elapsed time.Duration
 	// Load is the work of the first load, and Work that of all commits, compactions and expiries since.
 	Load, Work ledger.Work
+	// Each of the Shards stood for Weight. In the time that was Leapt, one commit stood for many.
+	Shards Shards
+	Weight float64
+	Leapt  time.Duration
 }
 
 // ReadReport is the history of one read.
@@ -56,6 +60,7 @@ func (t *Table) Report() Report {
 		a.estimated = flows{}
 	}
 	r := Report{Series: t.gauges.series.ByName(), BytesByLevel: a.bytesByLevel, Warnings: t.reader.warnings(), Load: a.load, Work: a.total.work}
+	r.Shards, r.Weight, r.Leapt = t.shards, t.Store.Weight.Times(), t.leaper.leapt()
 	r.Elapsed = max(t.spec.Timeline.End, t.gauges.lastStart)
 	f := a.total.figures(rowBytes)
 	f["row_bytes"] = rowBytes

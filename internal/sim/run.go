@@ -42,11 +42,11 @@ func OnRows(spec *feed.Spec, stream feed.Stream, systems []System) *Run {
 	return r
 }
 
-// OnCounts prepares a table of counts for each system, sized on a sample of real rows.
-func OnCounts(spec *feed.Spec, sample *sizing.Sample, systems []System) *Run {
+// onCounts prepares a table of counts for each system, sized on a sample of real rows.
+func onCounts(spec *feed.Spec, sample *sizing.Sample, systems []System) *Run {
 	source := feed.NewCounts(spec, sample)
 	r := &Run{Log: feed.NewLog(source, spec.Timeline), spec: spec}
-	sampled := SampleShards(spec, systems)
+	sampled := sampleShards(spec, systems)
 	if sampled[0].Tenants > 0 {
 		source.Stream.SampleTenants(sampled[0].Tenants)
 	}
@@ -71,6 +71,9 @@ func (r *Run) drive(ctx context.Context) error {
 	turns := turns{ctx, cancel, r.Tables}
 	rounds := roundsOf(samplings)
 	r.steps = len(r.Tables) * (1 + len(r.spec.Timeline.Commits) + len(rounds) + 1)
+	if leaper != nil {
+		r.steps += 2 * len(leaper.windows)
+	}
 	if err := r.load(turns); err != nil {
 		return err
 	}
@@ -217,13 +220,14 @@ func (r *Run) deliver(turns turns, commits []timeline.Commit, last func(*Table) 
 	return r.guard.check(r.Tables, len(commits), reached)
 }
 
-// step counts so many as done. Strides and the edges of windows are more than were foreseen.
 func (r *Run) step(n int) {
-	if r.progress == nil || n == 0 {
+	if r.progress == nil {
 		return
 	}
 	r.progressLock.Lock()
 	defer r.progressLock.Unlock()
-	r.done = min(r.done+n, r.steps)
-	r.progress(r.done, r.steps)
+	for range n {
+		r.done++
+		r.progress(r.done, r.steps)
+	}
 }

@@ -44,6 +44,7 @@ type Table struct {
 	wall    time.Duration
 	// takesShortCuts holds in a simulation that need not be exact.
 	takesShortCuts bool
+	shards         Shards
 	// leaper is nil if every commit is taken.
 	leaper *leaper
 }

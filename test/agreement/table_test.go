@@ -15,7 +15,7 @@ import (
 
 func allTrials(t *testing.T) (all []trial) {
 	for _, name := range scenarios.Shipped() {
-		s, err := scenarios.Load(name)
+		s, err := scenarios.Load(name, "horizon=none")
 		if err != nil {
 			t.Fatal(err)
 		}

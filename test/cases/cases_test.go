@@ -34,7 +34,7 @@ func TestEachCaseShowsItsEffect(t *testing.T) {
 }
 
 func run(t *testing.T, file string, simulate bool) *simulator.Result {
-	s, err := scenarios.Load(file)
+	s, err := scenarios.Load(file, "horizon=none")
 	if err != nil {
 		t.Fatal(err)
 	}

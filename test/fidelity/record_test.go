@@ -34,7 +34,7 @@ type recording struct {
 
 func load(t *testing.T, name string, sets ...string) *scenarios.Scenario {
 	t.Helper()
-	s, err := scenarios.Load(filepath.Join("testdata", name+".toml"), sets...)
+	s, err := scenarios.Load(filepath.Join("testdata", name+".toml"), append(sets, "horizon=none")...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -28,14 +28,18 @@ func randomScenario(number int) (text, traits string) {
 	rows, keys := d.between(2e6, 100e6), oneOf(d, "ordered", "ordered", "random", "uuid")
 	d.line("name = \"random-%d\"\n[table]\nrows = %.0f\nkeys = %q\nfile_size = \"%.0f MB\"", number, rows, keys, max(rows/2e4/d.between(10, 40), 2))
 	by := oneOf(d, "", "", "time", "time", "tenant")
+	tenants, buckets := oneOf(d, 2, 4, 16, 16), oneOf(d, 1, 2, 4, 10)
 	switch by {
 	case "time":
 		d.line("partitions = %.0f\npartition_every = %q", d.between(5, 20), oneOf(d, "1 d", "1 d", "7 d"))
 	case "tenant":
-		d.line("partitions = %d\npartition_by = \"tenant\"\npartition_skew = %d", oneOf(d, 2, 3, 4), d.IntN(2))
+		d.line("partitions = %d\npartition_by = \"tenant\"\npartition_skew = %d", tenants, map[bool]int{true: d.IntN(2)}[tenants < 16])
 	}
 	// A month has between a third of the table's rows and five times as many.
 	every, rate := oneOf(d, "2 min", "3 min", "5 min"), rows*d.between(0.3, 5)/(30*24*3600)
+	if by == "tenant" && tenants == 16 {
+		every, buckets = "10 min", min(buckets, 4)
+	}
 	mix := oneOf(d, "update = 1", "insert = 20, update = 75, delete = 5", "insert = 80, update = 20", "insert = 40, update = 35, delete = 25")
 	locality := d.locality(by == "")
 	d.line("[[phases]]\nduration = \"1 h\"\ncommit_every = %q\nrate = \"%.1f/s\"\nmix = { %s }\nlocality = %s", every, rate, mix, locality)
@@ -52,7 +56,7 @@ func randomScenario(number int) (text, traits string) {
 		d.line("[[systems]]\nuse = %q", merging[i])
 	}
 	d.line("[[systems]]\nuse = %q", oneOf(d, copying...))
-	d.line("[[systems]]\nuse = %q\noptions = { bucket = %d }", oneOf(d, lsms...), oneOf(d, 1, 2, 4, 10))
+	d.line("[[systems]]\nuse = %q\noptions = { bucket = %d }", oneOf(d, lsms...), buckets)
 	traits = fmt.Sprintf("%.0fM %s keys, %s, every %s, compacted every %s", rows/1e6, keys, strings.Split(locality, `"`)[1], every, compact)
 	if by != "" {
 		traits += ", by " + by

@@ -21,7 +21,7 @@ maintenance = { compact_every = "3 min" }
 
 func load(t *testing.T, systems string, sets ...string) *scenarios.Scenario {
 	t.Helper()
-	s, err := scenarios.Parse("small.toml", []byte(small+"systems = ["+systems+"]"), sets...)
+	s, err := scenarios.Parse("small.toml", []byte(small+"systems = ["+systems+"]"), append([]string{"horizon=none"}, sets...)...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -30,7 +30,12 @@ type Spec struct {
 	IsHorizon bool
 	// Exact has a simulation take no short cut.
 	Exact bool
+	// LeftOut counts the commits that would come after the timeline's. Short cuts go by them too.
+	LeftOut int
 }
+
+// Commits counts those that short cuts go by.
+func (s *Spec) Commits() int { return len(s.Timeline.Commits) + s.LeftOut }
 
 // Column is the index of the one with a name.
 func (s *Spec) Column(name string) int {

@@ -78,8 +78,8 @@ func (l *Log) Stride(ends []time.Duration) {
 	}
 }
 
-// Left counts the timeline's commits that have been neither drawn nor joined.
-func (l *Log) Left() int { return len(l.later) }
+// Left counts the entries that are yet to be drawn.
+func (l *Log) Left() int { return len(l.next) + len(l.later) }
 
 // Changes counts those that have been drawn.
 func (l *Log) Changes() int64 { return l.changes }

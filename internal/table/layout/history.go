@@ -112,6 +112,14 @@ func (h *History) Unstored(ownBytes, droppedBytes int64) {
 	}
 }
 
+// OwnRepeats is Own for the metadata of the further commits that a [Commit.Repeated] stands for, given its own.
+func (h *History) OwnRepeats(files, sizeBytes int64) {
+	var others store.Garbage
+	others.AddFiles(h.store.Weight.Of(files)-files, h.store.Weight.Of(sizeBytes)-sizeBytes, ledger.Metadata)
+	h.store.Restock(&others)
+	h.retained[len(h.retained)-1].garbage.Absorb(&others)
+}
+
 // Step is the way from the current snapshot to the next.
 type Step struct {
 	next        *Snapshot

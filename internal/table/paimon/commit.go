@@ -61,7 +61,7 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
 	if err != nil {
 		return err
 	}
-	before := len(task.Created)
+	before, filesBefore := len(task.Created), task.Files
 	next, err := (&committer{t, task, task.Piece(ledger.Commit), c.Repeated}).write(c, entries, others)
 	if err != nil {
 		written := slices.Clone(task.Created[before:])
@@ -70,10 +70,7 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit) error {
 		return errors.Join(err, t.store.Remove(written))
 	}
 	if t.Append(step, c.Time); c.Repeated {
-		ownBytes := task.Written[ledger.Metadata]
-		othersBytes := t.store.Weight.Of(ownBytes) - ownBytes
-		t.store.CountUnstored(othersBytes, ledger.Metadata, new(ledger.Task), new(ledger.Work))
-		t.Unstored(othersBytes, 0)
+		t.OwnRepeats(task.Files-filesBefore, task.Written[ledger.Metadata])
 	}
 	return t.adopt(next, entries, c.Time)
 }

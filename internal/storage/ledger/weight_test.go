@@ -1,0 +1,19 @@
+package ledger
+
+import "testing"
+
+func TestAWeightThatIsNoWholeNumberEvensOut(t *testing.T) {
+	weight := NewWeight(2.25)
+	var total Work
+	for range 1000 {
+		var task Task
+		task.Piece(Write).Puts, task.Piece(Commit).Gets = 1, 1
+		weight.Apply(&task, 8)
+		if total.Add(task.Total()); len(task.Pieces(Write)) != 3 {
+			t.Fatalf("%d workers can share the files of 2.25 shards", len(task.Pieces(Write)))
+		}
+	}
+	if total.Puts < 2245 || total.Puts > 2255 || total.Gets != 1000 {
+		t.Errorf("%d files were written and %d metadata files read, want 2250 and 1000", total.Puts, total.Gets)
+	}
+}
