@@ -1,15 +1,20 @@
 package simulator
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"math"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/wabench/wabench/formats/cow"
 	"github.com/wabench/wabench/internal/systems"
+	"github.com/wabench/wabench/scenarios"
 )
 
 const steady = `
@@ -143,5 +148,63 @@ func TestARunOutlivesItsInterruptedHorizon(t *testing.T) {
 	r, err := lab.complete(ctx, lab.onCounts(lab.sample())...)
 	if !errors.Is(err, context.Canceled) || r == nil || r.Complete || r.Runs[0].Metrics["commits"] != 6 || r.Runs[0].Horizon != nil {
 		t.Errorf("got %+v and error %v", r, err)
+	}
+}
+
+func TestALiquidTableIsLoadedClustered(t *testing.T) {
+	r, _ := onCounts(t, "table = { rows = '3B' }\nphases = [{ duration = '3 h', commit_every = '30 min', batch = 1000, mix = { insert = 1 } }]\nreads = []\n"+
+		use("delta-cow", `lab.clusterBy = "amount"`))
+	m := r.Runs[0].Metrics
+	if m["bytes_load"] < 100<<30 || m["bytes_written"] > m["bytes_load"]/1000 || m["stored_bytes_max"] > 1.01*m["bytes_load"] {
+		t.Errorf("a load of %g bytes is followed by %g, and %g are stored", m["bytes_load"], m["bytes_written"], m["stored_bytes_max"])
+	}
+}
+
+func TestOnlyASteadyScenarioThatCanBeSimulatedHasAMonthByDefault(t *testing.T) {
+	const table, steady = "table = { rows = 100 }\n", "phases = [{ commits = 2, rate = '1/h', commit_every = '1 d' }]\nmaintenance = { compact_every = '1 d', expire_every = '1 d' }\n"
+	plugin := Plugin{Name: "mine", Base: "iceberg-cow", Strategy: cow.Strategy{TargetFileBytes: 1 << 20}}
+	for name, c := range map[string]struct {
+		text, warning string
+		days          float64
+	}{
+		"steady":        {table + steady + use("paimon"), "", 30},
+		"story":         {table + "phases = [{ commits = 2, batch = 1 }]\n" + use("paimon"), "", 0},
+		"not simulated": {table + steady + use("delta-cow", `lab.zorderBy = "updated_at"`), "there is no horizon", 0},
+		"plug-in":       {table + steady + use("mine"), "the plug-in mine", 0},
+		"asked for":     {"horizon = '3 d'\n" + table + steady + use("mine"), "", 3},
+	} {
+		s, err := scenarios.Parse("test.toml", []byte(c.text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		lab, err := newLab(s, Options{Plugins: []Plugin{plugin}}, testReferenceRows)
+		if err != nil {
+			t.Fatal(err)
+		}
+		warnings := strings.Join(lab.warnings, "\n")
+		if days := lab.horizon.end.Hours() / 24; days != c.days || !strings.Contains(warnings, c.warning) || c.warning == "" && warnings != "" {
+			t.Errorf("%s: the horizon is %g days, with the warnings %q", name, days, warnings)
+		}
+	}
+}
+
+// Each system leaps on its own, and a batch of a leap is drawn as one.
+func TestShortCutsDoNotDependOnCores(t *testing.T) {
+	text := "horizon = '6 d'\ntable = { rows = '1M' }\nphases = [{ duration = '1 h', rate = '1/s' }]\nmaintenance = { compact_every = '20 min' }\nreads = [{ kind = 'scan' }]\n" +
+		use("iceberg-dv") + use("delta-cow")
+	on := func(cores int) []byte {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+		r, err := mustLab(t, text, Options{Simulate: true}).Run(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if leapt := r.Runs[0].Horizon.ShortCuts.LeaptSeconds; leapt < 3*24*3600 || r.Runs[0].Horizon.Metrics["commits"] != 6*24*60 {
+			t.Errorf("%g s were leapt, for %g commits", leapt, r.Runs[0].Horizon.Metrics["commits"])
+		}
+		data, _ := json.Marshal(r)
+		return data
+	}
+	if !bytes.Equal(on(1), on(4)) {
+		t.Error("the results differ")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 )
 
@@ -71,7 +72,7 @@ func firstCause(errs []error) error {
 	return earliest
 }
 
-// shareProgress gives each of several runs an equal part.
+// shareProgress goes half by the mean of several runs, and half by the slowest, which ends up running alone.
 func shareProgress(progress func(done, total int), runs int) func(run int) func(done, total int) {
 	const steps = 1000
 	var lock sync.Mutex
@@ -85,7 +86,7 @@ func shareProgress(progress func(done, total int), runs int) func(run int) func(
 			defer lock.Unlock()
 			if now := int(int64(done) * steps / int64(total)); now > reached[run] {
 				sum, reached[run] = sum+now-reached[run], now
-				progress(sum, runs*steps)
+				progress(sum+runs*slices.Min(reached), 2*runs*steps)
 			}
 		}
 	}

@@ -38,8 +38,8 @@ const (
 	windowCommits = 16
 	// There are at least fewestWindows, and more if they have fewer than windowedCommits together.
 	fewestWindows, windowedCommits = 32, 2400
-	// leastSpacing is how many times a window and its warm-up must fit between two.
-	leastSpacing = 3
+	// mostShare is the work that may be left. A smaller gain is not worth any error.
+	mostShare = 0.5
 	// A leap joins so many turns of compaction, or more if the whole run would still have more than mostTurns.
 	joinedTurns, mostTurns = 5, 600
 )
@@ -69,10 +69,11 @@ func planCycles(spec *feed.Spec, system System) *cycles {
 	c.warmUp = max(windowCommits/2*c.interval, (c.cycle / 2).Truncate(c.interval))
 	c.length = (windowCommits*c.interval + c.cycle - 1).Truncate(c.cycle)
 	windows := max(windowedCommits*c.interval/(c.warmUp+c.length), fewestWindows)
-	if c.spacing = outOfStep(length(steady)/windows, spec); c.spacing < leastSpacing*(c.warmUp+c.length) {
+	c.spacing = outOfStep(max(length(steady)/windows, 1), spec)
+	c.stretch = max(float64(max(joinedTurns*every, length(steady)/mostTurns))/float64(c.cycle), 1)
+	if c.shareTaken() > mostShare {
 		return nil
 	}
-	c.stretch = max(float64(max(joinedTurns*every, length(steady)/mostTurns))/float64(c.cycle), 1)
 	c.random = rand.New(rand.NewPCG(uint64(spec.Scenario.Seed), 0x6379636c6573))
 	from := steady.Start
 	for _, s := range spec.Timeline.Spans {
@@ -85,6 +86,12 @@ func planCycles(spec *feed.Spec, system System) *cycles {
 		return nil
 	}
 	return c
+}
+
+// shareTaken is about the share of an exact simulation's work that is left if all leaps are taken.
+func (c *cycles) shareTaken() float64 {
+	const commitsForATurn = 16 // its strides, which reach more files, and its compaction
+	return float64(c.warmUp+c.length)/float64(c.spacing) + commitsForATurn*float64(c.interval)/(c.stretch*float64(c.cycle))
 }
 
 // outOfStep changes a spacing so that the windows fall evenly over the life of a time partition.

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -24,13 +23,7 @@ type leaper struct {
 	gaps    []*gap
 	// stopped says that the table has shown a trouble which a leap could miss.
 	stopped bool
-	// births says which file was the newest at some times.
-	births []birth
-}
-
-type birth struct {
-	at time.Duration
-	id formats.FileID
+	ages    ages
 }
 
 // tally is the work of some time, but for that on long-lived files and for expiry.
@@ -207,17 +200,12 @@ func (l *leaper) leaveOrphans(task *ledger.Task, c *layout.Commit, at time.Durat
 
 // book takes a task that the table's account has, with its flows there and the edit that it made.
 func (l *leaper) book(b scheduler.Booking, why cause, task *ledger.Task, all *flows, edit formats.Edit) {
-	if len(edit.Add) > 0 {
-		newest := slices.MaxFunc(edit.Add, func(a, b *formats.File) int { return cmp.Compare(a.ID, b.ID) })
-		if n := len(l.births); n == 0 || newest.ID > l.births[n-1].id {
-			l.births = append(l.births, birth{l.t.scheduler.Now(), newest.ID})
-		}
-	}
+	l.ages.note(l.t.scheduler.Now(), edit.Add)
 	own := l.tallyAt(b.At)
 	if own == nil || why == expiry {
 		return
 	}
-	share := l.longLivedShare(edit)
+	share := l.ages.share(l.t.scheduler.Now(), edit, why)
 	if own.add(all, 1); why == ingest {
 		own.copied += mostInOneShard(edit.Remove)
 	}
@@ -242,7 +230,11 @@ func (l *leaper) book(b scheduler.Booking, why cause, task *ledger.Task, all *fl
 	rewrite.dataRows, rewrite.dataFiles, rewrite.bytesOf[ledger.Data] = all.dataRows, all.dataFiles, writing.WriteBytes
 	own.add(&rewrite, -share)
 	// A leap gives work no time, so it would not show what a long job does to the writer.
-	took := share * b.Engine.Duration(task, b.Engine.Workers(map[cause]engine.Pool{ingest: engine.Writers, compaction: engine.Compactors}[why])).Seconds()
+	pool := engine.Writers
+	if why == compaction {
+		pool = engine.Compactors
+	}
+	took := share * b.Engine.Duration(task, b.Engine.Workers(pool)).Seconds()
 	l.stopped = l.stopped || took > max(l.cycle/2, 3*l.interval).Seconds()
 }
 
@@ -261,27 +253,6 @@ func mostInOneShard(files []*formats.File) (most int) {
 // then sort rows that would have stayed apart, and leave files that are easier to prune.
 func (g *gap) mixesFiles() bool {
 	return g != nil && g.commits > 0 && float64(g.copied)/float64(g.commits) > 1+1.25*float64(g.before.copied)/float64(g.before.commits)
-}
-
-// longLivedShare is the share of an edit's new data that comes from long-lived files.
-func (l *leaper) longLivedShare(edit formats.Edit) float64 {
-	young, _ := slices.BinarySearchFunc(l.births, l.t.scheduler.Now()-l.longLived(), func(b birth, at time.Duration) int { return cmp.Compare(b.at, at) })
-	newestOld := l.births[max(young-1, 0)].id
-	var old, removed, added float64
-	for _, f := range edit.Remove {
-		if f.Kind != formats.Data {
-			continue
-		}
-		if removed += float64(f.SizeBytes); f.ID <= newestOld {
-			old += float64(f.SizeBytes)
-		}
-	}
-	for _, f := range edit.Add {
-		if f.Kind == formats.Data {
-			added += float64(f.SizeBytes)
-		}
-	}
-	return old / max(removed, added, 1)
 }
 
 // missing is what a gap's own flows lack of those of the commits that it stands for.

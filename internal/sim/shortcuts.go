@@ -27,7 +27,7 @@ func Simulate(spec *feed.Spec, sample *sizing.Sample, systems []System) (runs []
 		run := onCounts(spec, sample, group)
 		if plan := planCycles(spec, group[0]); plan != nil {
 			t := run.Tables[0]
-			t.leaper = &leaper{cycles: plan, t: t, log: run.Log}
+			t.leaper = &leaper{cycles: plan, t: t, log: run.Log, ages: ages{longLived: plan.longLived()}}
 		}
 		runs = append(runs, run)
 	}
@@ -51,12 +51,10 @@ func TakesShortCuts(spec *feed.Spec, systems []System) bool {
 
 // ShareTaken is about the share of an exact simulation's work that is left if a system takes all of its leaps.
 func ShareTaken(spec *feed.Spec, system System) float64 {
-	c := planCycles(spec, system)
-	if c == nil {
-		return 1
+	if c := planCycles(spec, system); c != nil {
+		return c.shareTaken()
 	}
-	const commitsForATurn = 16 // its strides and its compaction
-	return min(float64(c.warmUp+c.length)/float64(c.spacing)+commitsForATurn*float64(c.interval)/(c.stretch*float64(c.cycle)), 1)
+	return 1
 }
 
 // ShardsReached is about how many simulated shards a batch of so many changes can reach, in all systems together.

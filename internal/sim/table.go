@@ -95,28 +95,6 @@ func (t *Table) spend(work func() error) error {
 	return nil
 }
 
-// load writes the first rows. It takes no time on the clock, and is counted apart.
-func (t *Table) load(first feed.Batch, queries []feed.Queries) error {
-	var task ledger.Task
-	base := t.Current()
-	edit, err := t.Parts.Load(t.files.Plane(t.ctx, &task, false), first.Changes)
-	if err != nil {
-		return err
-	}
-	t.Store.Weight.Apply(&task, 1)
-	if err := t.Layout.Commit(&task, layout.Commit{Edit: edit, Base: base, Operation: layout.Append}); err != nil {
-		return err
-	}
-	if t.account.load = task.Total(); t.leaper != nil {
-		t.leaper.births = []birth{{id: t.files.(countedFiles).LastID()}}
-	}
-	observer{t}.Revealed(first)
-	t.reader.start(queries)
-	t.reader.noteSnapshot()
-	t.gauges.sample()
-	return t.trace(runtrace.Step{Kind: runtrace.Load, Changes: first.Rows, After: first.After, Loaded: edit.Add})
-}
-
 // Current implements [scheduler.Table].
 func (t *Table) Current() *layout.Snapshot { return t.Layout.Current() }
 
@@ -162,6 +140,9 @@ func (t *Table) Ingest(task *ledger.Task, b feed.Batch) (formats.Edit, error) {
 
 // Compact implements [scheduler.Table].
 func (t *Table) Compact(task *ledger.Task, compactor formats.Compactor, base *layout.Snapshot, picks []formats.Job, workers int) ([]formats.Edit, error) {
+	if t.leaper != nil {
+		t.leaper.ages.picked(t.scheduler.Now(), compactor, base, picks)
+	}
 	p, edits := t.files.Plane(t.ctx, task, true), make([]formats.Edit, len(picks))
 	for i, pick := range picks {
 		edit, err := compactor.Run(p, base, pick)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/systems/compact"
 	"github.com/wabench/wabench/internal/text/suggest"
 	"github.com/wabench/wabench/internal/workload/cohorts"
 )
@@ -60,4 +61,17 @@ func icebergClustering(s *settings) *formats.Clustering {
 // clusteredBy spells the columns of a clustering for SQL.
 func clusteredBy(s *settings, c *formats.Clustering) string {
 	return quoted(", ", columnNames(s.Schema, c.Columns)...)
+}
+
+// isClustering reports whether a compactor orders the rows.
+func isClustering(c formats.Compactor) bool {
+	_, clusters := c.(compact.Cluster)
+	b, packs := c.(compact.BinPack)
+	return clusters || packs && b.Clustering != nil
+}
+
+// ClustersLoad reports whether the first compaction would cluster a load of some size, and then leave it alone for good.
+func (p *Parts) ClustersLoad(sizeBytes int64) bool {
+	c, ok := p.Compactor().(compact.Cluster)
+	return ok && p.settings.Compacts && c.CubeBytes > 0 && sizeBytes >= c.CubeBytes
 }

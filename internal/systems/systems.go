@@ -172,9 +172,9 @@ type Parts struct {
 }
 
 // Leaps reports whether a simulation can let one commit stand for many. In an LSM it cannot: which runs merge hangs on
-// the sizes that all earlier merges have left.
+// the sizes that all earlier merges have left. Nor can it where compaction sorts, which it does better with more rows.
 func (p *Parts) Leaps() bool {
-	return p.WeighsShards() && p.CompactsOnSchedule() && !p.HasLevels && p.OpenPublished == nil
+	return p.WeighsShards() && len(p.Compactions) == 1 && p.CompactsOnSchedule() && !p.HasLevels && !isClustering(p.Compactor()) && p.OpenPublished == nil
 }
 
 // WeighsShards reports whether a simulation can let some of the table's shards stand for all.
