@@ -26,7 +26,7 @@ type gathering struct {
 func (st *study) preview() *Result {
 	r := st.labs[0].Preview()
 	shown := *st.scenario
-	shown.Systems = r.Scenario.Systems
+	shown.Systems, shown.Horizon = r.Scenario.Systems, r.Scenario.Horizon
 	r.Scenario, r.Runs = &shown, nil
 	for _, axis := range shown.Sweep {
 		r.Sweep = append(r.Sweep, Axis(axis))

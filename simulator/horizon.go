@@ -103,10 +103,16 @@ func (l *Lab) addHorizon(ctx context.Context, r *Result) error {
 	}
 	if l.simulatesHorizon() {
 		long, err := l.simulateUntil(ctx, h.end)
-		if full, ok := errors.AsType[*sim.FullError](err); ok && full.Before >= l.timeline.End {
+		for {
+			full, ok := errors.AsType[*sim.FullError](err)
+			if !ok || full.Before < l.timeline.End || full.Before >= h.end {
+				break
+			}
 			h = horizon{full.Before, full.Error()}
-			r.Warnings = append(r.Warnings, l.horizonWarning(h))
 			long, err = l.simulateUntil(ctx, h.end)
+		}
+		if h != l.horizon {
+			r.Warnings = append(r.Warnings, l.horizonWarning(h))
 		}
 		if err != nil {
 			return fmt.Errorf("in the horizon: %w", err)

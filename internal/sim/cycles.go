@@ -110,7 +110,7 @@ func outOfStep(spacing time.Duration, spec *feed.Spec) time.Duration {
 // taken, since a table changes quickest at the start, and the last ends with that time.
 func (c *cycles) place(from, to time.Duration) {
 	var own []window
-	for end := to; end >= from+c.spacing/2; end -= c.spacing {
+	for end := to; end >= from+max(c.spacing/2, c.warmUp+c.length+c.cycle); end -= c.spacing {
 		start := (end - c.length - c.warmUp).Truncate(c.cycle) + c.warmUp
 		own = append(own, window{from: start, to: start + c.length})
 	}

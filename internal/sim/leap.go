@@ -162,7 +162,7 @@ func (l *leaper) stride(b feed.Batch) (commits float64) {
 	windows := float64(now-s.to) / float64(l.length)
 	skipped := layout.Skipped{
 		Snapshots: int(g.snapshot + int64(windows*float64(s.snapshots)) - l.t.Current().Number - 1), Until: now,
-		Files: int64(windows*s.files - g.files), SizeBytes: int64(windows*s.sizeBytes - g.sizeBytes),
+		Files: int64(max(windows*s.files-g.files, 0)), SizeBytes: int64(max(windows*s.sizeBytes-g.sizeBytes, 0)),
 	}
 	if skipped.Snapshots > 0 {
 		g.skip(skipped)

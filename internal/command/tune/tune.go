@@ -84,7 +84,10 @@ func New(s *scenarios.Scenario, options Options) (*Tuner, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tuner{scenario: s, options: options, lab: lab, preview: lab.Preview(), done: make([]int, len(s.Systems))}
+	// Where one system cannot have the default horizon, none has it, even when it runs alone.
+	preview, s := lab.Preview(), new(*s)
+	s.Horizon = preview.Scenario.Horizon
+	t := &Tuner{scenario: s, options: options, lab: lab, preview: preview, done: make([]int, len(s.Systems))}
 	t.timeline = timeline.New(s.Phases, t.rowBytes())
 	t.length = t.timeline.End
 	if t.byHorizon = s.Horizon > 0 && isOfHorizon(options.Minimize); t.byHorizon {

@@ -17,8 +17,7 @@ type Repeater interface {
 type Skipped struct {
 	Snapshots int
 	Until     time.Duration
-	// So many data and delete files were written for them, and go when they expire. Both may be negative,
-	// to make up for those of other snapshots.
+	// So many data and delete files were written for them, and go when they expire.
 	Files, SizeBytes int64
 }
 

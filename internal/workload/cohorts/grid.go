@@ -98,6 +98,9 @@ type tierRoom [4]tierPiece
 
 func (room *tierRoom) piecesOf(a, b []float64) []tierPiece {
 	pieces := room[:0]
+	if len(a) == 2 && len(b) == 2 && a[0] == b[0] && a[1] == b[1] {
+		return append(pieces, tierPiece{share: 1})
+	}
 	if len(a)+len(b) > len(room)+2 {
 		pieces = make([]tierPiece, 0, len(a)+len(b))
 	}
