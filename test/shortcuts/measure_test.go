@@ -36,37 +36,37 @@ func randomTrial(t *testing.T, number int) trial {
 	return trialOf(s, month, traits)
 }
 
-// simulate runs one system alone.
-func (tr trial) simulate(t *testing.T, label string, seed int64, exact bool) simulator.SystemRun {
+// alone is the lab of one system.
+func (tr trial) alone(t *testing.T, label string, exact bool) *simulator.Lab {
 	s, err := tr.Select([]string{label})
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.Seed += seed
 	lab, err := simulator.New(s, simulator.Options{Simulate: true, Exact: exact})
 	if err != nil {
 		t.Fatal(err)
 	}
-	start := time.Now()
-	result, err := lab.Run(t.Context())
+	return lab
+}
+
+func (tr trial) simulate(t *testing.T, label string, exact bool) simulator.SystemRun {
+	result, err := tr.alone(t, label, exact).Run(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	run := result.Runs[0].AtHorizon()
-	run.Metrics["wall_s"] = time.Since(start).Seconds()
-	return run
+	return result.Runs[0].AtHorizon()
 }
 
 // exact is simulate without short cuts, unless an earlier call has kept that.
-func (tr trial) exact(t *testing.T, label string, seed int64) (run simulator.SystemRun) {
+func (tr trial) exact(t *testing.T, label string) (run simulator.SystemRun) {
 	if *kept == "" {
-		return tr.simulate(t, label, seed, true)
+		return tr.simulate(t, label, true)
 	}
-	path := filepath.Join(*kept, fmt.Sprintf("%s.%s.%d.json", tr.Name, label, seed))
+	path := filepath.Join(*kept, tr.Name+"."+label+".json")
 	if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &run) == nil {
 		return run
 	}
-	run = tr.simulate(t, label, seed, true)
+	run = tr.simulate(t, label, true)
 	data, err := json.Marshal(run)
 	if err == nil {
 		err = os.WriteFile(path, data, 0o644)

@@ -46,7 +46,7 @@ func wantNear(t *testing.T, horizon time.Duration, text string, further ...strin
 	}
 	tr := trialOf(s, horizon, "")
 	for _, system := range s.Systems {
-		p := pair{tr.simulate(t, system.Label, 0, false), tr.exact(t, system.Label, 0)}
+		p := pair{tr.simulate(t, system.Label, false), tr.exact(t, system.Label)}
 		if none := (simulator.ShortCuts{}); p.short.ShortCuts == none || p.exact.ShortCuts != none {
 			t.Errorf("%s took the short cuts %+v, and %+v when exact", system.Label, p.short.ShortCuts, p.exact.ShortCuts)
 		}

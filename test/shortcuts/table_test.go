@@ -22,7 +22,7 @@ func allTrials(t *testing.T) (all []trial) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if s.Horizon > 0 {
+		if s.Horizon > 0 && name != "cdc-orders" { // whose systems are among those of cdc-orders-all
 			all = append(all, trialOf(s, s.Horizon, "shipped"))
 		}
 	}
@@ -46,9 +46,14 @@ func TestWholeTable(t *testing.T) {
 	for _, tr := range allTrials(t) {
 		var pairs []pair
 		for _, system := range tr.Systems {
-			p := pair{short: tr.simulate(t, system.Label, 0, false)}
-			if p.exact = p.short; p.short.ShortCuts != (simulator.ShortCuts{}) {
-				p.exact = tr.exact(t, system.Label, 0)
+			if tr.Name == "fact-1b" && system.Label == "iceberg-eq" {
+				continue // it piles up over a million files, and leaps only in its first day
+			}
+			p := pair{exact: tr.exact(t, system.Label)}
+			if p.short = p.exact; slices.ContainsFunc(tr.alone(t, system.Label, false).Preview().Notes, isOfShortCuts) {
+				p.short = tr.simulate(t, system.Label, false)
+			}
+			if p.short.ShortCuts != (simulator.ShortCuts{}) {
 				all.add(t, tr, p)
 			}
 			pairs = append(pairs, p)
@@ -58,6 +63,8 @@ func TestWholeTable(t *testing.T) {
 	results.Write(t, "gaps", all.rows)
 	results.Write(t, "within", all.summary(t))
 }
+
+func isOfShortCuts(note string) bool { return strings.Contains(note, "--exact") }
 
 func (all *table) add(t *testing.T, tr trial, p pair) {
 	cuts := p.short.ShortCuts
