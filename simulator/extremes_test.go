@@ -39,7 +39,7 @@ var (
 )
 
 // amounts of work are as slow at their largest as they should be. The limits' own tests cover them.
-var amounts = regexp.MustCompile(`^(table\.(rows|row_size|partitions|columns\.\d+\.length)|phases\.\d+\.(duration|commits|commit_every|rate|batch)|reads\.\d+\.count)$`)
+var amounts = regexp.MustCompile(`^(horizon|table\.(rows|row_size|partitions|columns\.\d+\.length)|phases\.\d+\.(duration|commits|commit_every|rate|batch)|reads\.\d+\.count)$`)
 
 // trial is a scenario with some overrides.
 type trial struct {
@@ -58,7 +58,7 @@ func (c trial) with(sets ...string) trial {
 }
 
 func (c trial) prepare(t *testing.T, simulate bool) (func() (*simulator.Result, error), error) {
-	s, err := scenarios.Parse(c.file, c.text, c.sets...)
+	s, err := scenarios.Parse(c.file, c.text, append([]string{"horizon=none"}, c.sets...)...)
 	if err == nil {
 		s, err = s.Select(c.systems)
 	}

@@ -94,6 +94,7 @@ systems = [{ use = %q }]`
 		want := must(must(simulator.New(kept, simulator.Options{Store: dir, Keep: true})).Run(t.Context())).Runs[0].Metrics["bytes_load"]
 		s, text := fitted(t, filepath.Join(dir, c[1]), Options{})
 		s.Systems = s.Systems[:1]
+		s.Horizon = 0
 		got := must(must(simulator.New(s, simulator.Options{Simulate: true})).Run(t.Context())).Runs[0].Metrics["bytes_load"]
 		if s.Table.Codec != c[2] || !near(got, want, 0.15) {
 			t.Errorf("%s takes %.0f bytes, and its fit %.0f:\n%s", c[1], want, got, text)
