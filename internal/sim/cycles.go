@@ -56,7 +56,8 @@ func planCycles(spec *feed.Spec, system System) *cycles {
 	}
 	length := func(s timeline.Span) time.Duration { return s.End - s.Start }
 	steady := slices.MaxFunc(spec.Timeline.Spans, func(a, b timeline.Span) int { return cmp.Compare(length(a), length(b)) })
-	every := *system.Calendar(spec).ByPhase[steady.Phase].CompactEvery
+	maintenance := system.Calendar(spec).ByPhase[steady.Phase]
+	every := *maintenance.CompactEvery
 	if every <= 0 || steady.Recurring {
 		return nil
 	}
@@ -71,7 +72,8 @@ func planCycles(spec *feed.Spec, system System) *cycles {
 	windows := max(windowedCommits*c.interval/(c.warmUp+c.length), fewestWindows)
 	c.spacing = outOfStep(max(length(steady)/windows, 1), spec)
 	c.stretch = max(float64(max(joinedTurns*every, length(steady)/mostTurns))/float64(c.cycle), 1)
-	if c.shareTaken() > mostShare {
+	// A leap repeats the history of a window, which must still be there.
+	if c.shareTaken() > mostShare || *maintenance.Retain < c.length {
 		return nil
 	}
 	c.random = rand.New(rand.NewPCG(uint64(spec.Scenario.Seed), 0x6379636c6573))

@@ -35,6 +35,8 @@ type tally struct {
 	orphans []*formats.File
 	// copied adds up, over the writer's commits, the most files that one rewrote in a shard.
 	copied int
+	// The writer's batches had so many changes, to so many keys.
+	versions, keys float64
 }
 
 // sample is what a window saw.
@@ -88,14 +90,15 @@ func (l *leaper) end() {
 }
 
 func (l *leaper) isCalm(s *sample) bool {
-	const leastCommits = 8
+	// In a table of fewer full files, all hangs on where each turn happens to cut them.
+	const leastCommits, leastFiles = 8, 8
 	t, total := l.t, &l.t.account.total
-	l.stopped = l.stopped || total.conflicts > 0 || total.overruns > 0 || total.stall > 0 || l.lastGap().mixesFiles()
+	l.stopped = l.stopped || total.conflicts > 0 || total.overruns > 0 || l.lastGap().mixesFiles() || t.Parts.KeepsDeadRows() && l.lastGap().losesVersions()
 	snap, lag := t.Current(), t.gauges.lag
 	// Small files that compaction leaves alone come with commits, so strides would leave too few.
 	grown := float64(max(t.Layout.LiveBytes()-s.liveBytes, 0)) / float64(max(s.liveBytes, 1))
 	piles := float64(snap.DataFiles-s.dataFiles) > float64(s.flows.dataFiles)/t.Store.Weight.Times()/3+2*grown*float64(s.dataFiles)
-	return !l.stopped && !piles && s.commits >= leastCommits && snap.Number-t.Layout.Oldest() >= 2 &&
+	return !l.stopped && !piles && t.Store.Weight.Of(t.Layout.LiveBytes()) >= leastFiles*t.Parts.FileBytes && s.commits >= leastCommits && snap.Number-t.Layout.Oldest() >= 2 &&
 		lag <= min(s.lag+s.lag/4+l.interval, l.length/4) && t.scheduler.Now() < s.to+l.length/4
 }
 
@@ -154,6 +157,9 @@ func (l *leaper) leaping() *gap {
 
 // stride comes before a batch is written. It gives the history the commits that the batch stands for, and counts those.
 func (l *leaper) stride(b feed.Batch) (commits float64) {
+	if own := l.tallyAt(l.t.scheduler.Now()); own != nil {
+		own.versions, own.keys = own.versions+float64(b.Counts.Len()), own.keys+float64(b.Counts.Keys())
+	}
 	g := l.leaping()
 	if g == nil {
 		return 1
@@ -253,6 +259,11 @@ func mostInOneShard(files []*formats.File) (most int) {
 // then sort rows that would have stayed apart, and leave files that are easier to prune.
 func (g *gap) mixesFiles() bool {
 	return g != nil && g.commits > 0 && float64(g.copied)/float64(g.commits) > 1+1.25*float64(g.before.copied)/float64(g.before.commits)
+}
+
+// losesVersions reports whether its strides dropped over 1% more changes as repeats than commits do. Those would have been dead rows.
+func (g *gap) losesVersions() bool {
+	return g != nil && g.versions > 0 && g.keys/g.versions < g.before.keys/g.before.versions-0.01
 }
 
 // missing is what a gap's own flows lack of those of the commits that it stands for.

@@ -12,6 +12,7 @@ import (
 	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/plane"
 	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/systems/compact"
 	"github.com/wabench/wabench/internal/table/layout"
 	"github.com/wabench/wabench/internal/table/release"
 )
@@ -175,6 +176,12 @@ type Parts struct {
 // the sizes that all earlier merges have left. Nor can it where compaction sorts, which it does better with more rows.
 func (p *Parts) Leaps() bool {
 	return p.WeighsShards() && len(p.Compactions) == 1 && p.CompactsOnSchedule() && !p.HasLevels && !isClustering(p.Compactor()) && p.OpenPublished == nil
+}
+
+// KeepsDeadRows reports whether compaction can leave a file alone however much of it is deleted.
+func (p *Parts) KeepsDeadRows() bool {
+	optimize, ok := p.Compactor().(compact.Optimize)
+	return ok && !optimize.Purge && p.Encoding.Vectors != nil
 }
 
 // WeighsShards reports whether a simulation can let some of the table's shards stand for all.
