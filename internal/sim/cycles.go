@@ -42,6 +42,8 @@ const (
 	mostShare = 0.5
 	// A leap joins so many turns of compaction, or more if the whole run would still have more than mostTurns.
 	joinedTurns, mostTurns = 5, 600
+	// stridesForATurn make enough files for a compaction to start.
+	stridesForATurn = 6
 )
 
 // planCycles returns nil if all commits must be simulated.
@@ -125,11 +127,10 @@ func (c *cycles) place(from, to time.Duration) {
 // strides lists when each stride ends on the way to a window, and after which of them compaction has its turn. The
 // turns come closer towards the end, or all files that are rewritten every few turns would start the window anew.
 func (c *cycles) strides(from time.Duration, to window) (ends, turns []time.Duration) {
-	const perTurn = 6 // enough files for a compaction to start
 	for end, joined := to.from-c.warmUp, 1.0; end > from; joined = min(2*joined, c.stretch) {
 		start := max(end-c.cycle*time.Duration(max(math.Round(joined*(0.5+c.random.Float64())), 1)), from)
-		for i := time.Duration(perTurn); i > 0; i-- {
-			ends = append(ends, start+((end-start)*i/perTurn).Truncate(c.interval))
+		for i := time.Duration(stridesForATurn); i > 0; i-- {
+			ends = append(ends, start+((end-start)*i/stridesForATurn).Truncate(c.interval))
 		}
 		turns, end = append(turns, end), start
 	}

@@ -33,8 +33,8 @@ type tally struct {
 	files, sizeBytes float64
 	// orphans are position delete files that outlived their target.
 	orphans []*formats.File
-	// copied adds up, over the writer's commits, the most files that one rewrote in a shard.
-	copied int
+	// largestBytes is the size of the largest data file that the writer made.
+	largestBytes int64
 	// The writer's batches had so many changes, to so many keys.
 	versions, keys float64
 }
@@ -90,16 +90,25 @@ func (l *leaper) end() {
 }
 
 func (l *leaper) isCalm(s *sample) bool {
-	// In a table of fewer full files, all hangs on where each turn happens to cut them.
-	const leastCommits, leastFiles = 8, 8
-	t, total := l.t, &l.t.account.total
-	l.stopped = l.stopped || total.conflicts > 0 || total.overruns > 0 || l.lastGap().mixesFiles() || t.Parts.KeepsDeadRows() && l.lastGap().losesVersions()
-	snap, lag := t.Current(), t.gauges.lag
+	const leastCommits = 8
+	t, total, lag := l.t, &l.t.account.total, l.t.gauges.lag
+	l.stopped = l.stopped || total.conflicts > 0 || total.overruns > 0 || t.Parts.KeepsDeadRows() && l.lastGap().losesVersions()
+	return !l.stopped && s.commits >= leastCommits && t.Current().Number-t.Layout.Oldest() >= 2 && l.keepsFiles(s) &&
+		lag <= min(s.lag+s.lag/4+l.interval, l.length/4) && t.scheduler.Now() < s.to+l.length/4
+}
+
+// keepsFiles reports whether strides would leave compaction much the same files to make as a window's commits did.
+func (l *leaper) keepsFiles(s *sample) bool {
+	const leastFiles = 8
+	t, fileBytes := l.t, float64(l.t.Parts.FileBytes)
+	// Among a few full files, all hangs on where each turn happens to cut them.
+	few := float64(t.Store.Weight.Of(t.Layout.LiveBytes())) < leastFiles*fileBytes
+	// Large files pack into other sizes than small ones, and some sizes are rewritten on every turn for ever.
+	large := float64(s.largestBytes)*float64(s.commits)*l.stretch*float64(l.cycle)/stridesForATurn/float64(l.length) > fileBytes/2
 	// Small files that compaction leaves alone come with commits, so strides would leave too few.
 	grown := float64(max(t.Layout.LiveBytes()-s.liveBytes, 0)) / float64(max(s.liveBytes, 1))
-	piles := float64(snap.DataFiles-s.dataFiles) > float64(s.flows.dataFiles)/t.Store.Weight.Times()/3+2*grown*float64(s.dataFiles)
-	return !l.stopped && !piles && t.Store.Weight.Of(t.Layout.LiveBytes()) >= leastFiles*t.Parts.FileBytes && s.commits >= leastCommits && snap.Number-t.Layout.Oldest() >= 2 &&
-		lag <= min(s.lag+s.lag/4+l.interval, l.length/4) && t.scheduler.Now() < s.to+l.length/4
+	piles := float64(t.Current().DataFiles-s.dataFiles) > float64(s.flows.dataFiles)/t.Store.Weight.Times()/3+2*grown*float64(s.dataFiles)
+	return !few && !large && !piles
 }
 
 func (l *leaper) leapt() (all time.Duration) {
@@ -211,13 +220,14 @@ func (l *leaper) book(b scheduler.Booking, why cause, task *ledger.Task, all *fl
 	if own == nil || why == expiry {
 		return
 	}
-	share := l.ages.share(l.t.scheduler.Now(), edit, why)
-	if own.add(all, 1); why == ingest {
-		own.copied += mostInOneShard(edit.Remove)
-	}
+	share := l.ages.share(edit)
+	own.add(all, 1)
 	for i, f := range edit.Add {
 		if f.ContainerBytes == 0 || i == 0 || f.Path != edit.Add[i-1].Path {
 			own.files += 1 - share
+		}
+		if why == ingest && f.Kind == formats.Data {
+			own.largestBytes = max(own.largestBytes, f.SizeBytes)
 		}
 	}
 	for kind, sizeBytes := range task.Written {
@@ -236,29 +246,8 @@ func (l *leaper) book(b scheduler.Booking, why cause, task *ledger.Task, all *fl
 	rewrite.dataRows, rewrite.dataFiles, rewrite.bytesOf[ledger.Data] = all.dataRows, all.dataFiles, writing.WriteBytes
 	own.add(&rewrite, -share)
 	// A leap gives work no time, so it would not show what a long job does to the writer.
-	pool := engine.Writers
-	if why == compaction {
-		pool = engine.Compactors
-	}
-	took := share * b.Engine.Duration(task, b.Engine.Workers(pool)).Seconds()
+	took := share * b.Engine.Duration(task, b.Engine.Workers(engine.Compactors)).Seconds()
 	l.stopped = l.stopped || took > max(l.cycle/2, 3*l.interval).Seconds()
-}
-
-func mostInOneShard(files []*formats.File) (most int) {
-	counts := map[formats.Shard]int{}
-	for _, f := range files {
-		if f.Kind == formats.Data {
-			counts[f.Shard]++
-			most = max(most, counts[f.Shard])
-		}
-	}
-	return most
-}
-
-// mixesFiles reports whether its strides each rewrote many more files together than a commit does. They
-// then sort rows that would have stayed apart, and leave files that are easier to prune.
-func (g *gap) mixesFiles() bool {
-	return g != nil && g.commits > 0 && float64(g.copied)/float64(g.commits) > 1+1.25*float64(g.before.copied)/float64(g.before.commits)
 }
 
 // losesVersions reports whether its strides dropped over 1% more changes as repeats than commits do. Those would have been dead rows.

@@ -8,8 +8,8 @@ import (
 	"github.com/wabench/wabench/formats"
 )
 
-// ages tells the rewrites that strides do as often as commits from those that come with each commit or turn. Those are
-// of long-lived files: one that a change hits, and one that compaction would take even if nothing new had come.
+// ages tells the rewrites that a leap does as often as the commits would from those that come with each turn. The
+// former are of long-lived files that compaction would take even if nothing new had come.
 type ages struct {
 	longLived time.Duration
 	// births says which file was the newest at some times.
@@ -70,14 +70,13 @@ func (a *ages) picked(now time.Duration, compactor formats.Compactor, base forma
 }
 
 // share is that of an edit's new data which comes from such rewrites.
-func (a *ages) share(now time.Duration, edit formats.Edit, why cause) float64 {
-	newestOld := a.newestOld(now)
+func (a *ages) share(edit formats.Edit) float64 {
 	var old, removed, added float64
 	for _, f := range edit.Remove {
 		if f.Kind != formats.Data {
 			continue
 		}
-		if removed += float64(f.SizeBytes); why == ingest && f.ID <= newestOld || why == compaction && a.due[f.ID] {
+		if removed += float64(f.SizeBytes); a.due[f.ID] {
 			old += float64(f.SizeBytes)
 		}
 	}

@@ -173,9 +173,11 @@ type Parts struct {
 }
 
 // Leaps reports whether a simulation can let one commit stand for many. In an LSM it cannot: which runs merge hangs on
-// the sizes that all earlier merges have left. Nor can it where compaction sorts, which it does better with more rows.
+// the sizes that all earlier merges have left. Nor can it where commits copy or compaction sorts, since
+// more rows at once come out in a better order.
 func (p *Parts) Leaps() bool {
-	return p.WeighsShards() && len(p.Compactions) == 1 && p.CompactsOnSchedule() && !p.HasLevels && !isClustering(p.Compactor()) && p.OpenPublished == nil
+	_, copies := p.Strategy.(cow.Strategy)
+	return !copies && p.WeighsShards() && len(p.Compactions) == 1 && p.CompactsOnSchedule() && !p.HasLevels && !isClustering(p.Compactor()) && p.OpenPublished == nil
 }
 
 // KeepsDeadRows reports whether compaction can leave a file alone however much of it is deleted.

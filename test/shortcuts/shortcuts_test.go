@@ -98,5 +98,5 @@ func TestSlowARecurringPhaseIsNotLeaptOver(t *testing.T) {
 		  { commits = 1, every = "7 d", at = "2 d", batch = "7M", mix = { delete = 1 } },
 		]
 		maintenance = { compact_every = "30 min", retain = "1 h" }
-		systems = [{ use = "iceberg-dv" }, { use = "delta-cow" }]`, "bytes_data", "stored_bytes_max", "live_rows")
+		systems = [{ use = "iceberg-dv" }, { use = "delta-dv" }]`, "bytes_data", "stored_bytes_max", "live_rows")
 }

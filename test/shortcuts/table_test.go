@@ -47,7 +47,7 @@ func TestWholeTable(t *testing.T) {
 		var pairs []pair
 		for _, system := range tr.Systems {
 			if tr.Name == "fact-1b" && system.Label == "iceberg-eq" {
-				continue // it piles up over a million files, and leaps only in its first day
+				continue // it piles up over a million files, and takes neither short cut
 			}
 			p := pair{exact: tr.exact(t, system.Label)}
 			if p.short = p.exact; slices.ContainsFunc(tr.alone(t, system.Label, false).Preview().Notes, isOfShortCuts) {
