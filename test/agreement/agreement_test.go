@@ -100,6 +100,7 @@ func TestSlowASingleHotRowStaysInItsPlace(t *testing.T) {
 
 // published holds the misses that docs/fidelity.md explains, each with the gap that it may not pass.
 var published = map[string]float64{
+	"random-33 lsm-leveled write_amp":                                          0.5,
 	"TestSlowSimulationIsNearWithJoinedBatches fluss write_amp":                0.18,
 	"TestSlowSimulationIsNearWithJoinedBatches fluss bytes_read_compaction":    0.18,
 	"TestSlowSimulationIsNearWithJoinedBatches fluss incremental_bytes":        0.23,

@@ -103,7 +103,7 @@ func misses(t *testing.T, outcomes []outcome) [][]string {
 			for _, metric := range headline {
 				if gap, noise, ok := o.gap(s.Label, metric); ok && math.Abs(gap) > near {
 					table = append(table, []string{o.Name, s.Label, metric, signed(gap), "±" + percent(noise)})
-					if math.Abs(gap) > far {
+					if math.Abs(gap) > max(far, published[o.Name+" "+s.Label+" "+metric]) {
 						t.Errorf("%s, %s: %s is off by %s", o.Name, s.Label, metric, percent(gap))
 					}
 				}

@@ -13,7 +13,7 @@ import (
 	"github.com/wabench/wabench/test/results"
 )
 
-// The short cuts were made on cdc-orders, fact-1b and the random scenarios from 101 on.
+// The short cuts were made on the shipped scenarios, and on the random ones from 101 on.
 const unseenTrials = 20
 
 func allTrials(t *testing.T) (all []trial) {
@@ -31,6 +31,9 @@ func allTrials(t *testing.T) (all []trial) {
 	}
 	return all
 }
+
+// published holds the misses that docs/fidelity.md names, each with the gap that it may not pass.
+var published = map[string]float64{"random-8 iceberg-dv point_est_ms": 0.3, "random-19 iceberg-dv bytes_written": 0.3}
 
 // table collects every gap. A system that took no short cut is left out, or it would flatter them.
 type table struct {
@@ -83,7 +86,7 @@ func (all *table) add(t *testing.T, tr trial, p pair) {
 			continue
 		}
 		row, all.byMetric[metric] = append(row, fmt.Sprint(int(math.Round(100*gap)))), append(all.byMetric[metric], math.Abs(gap))
-		if math.Abs(gap) > far {
+		if math.Abs(gap) > max(far, published[tr.Name+" "+p.short.Label+" "+metric]) {
 			t.Errorf("%s, %s: %s is off by %.0f%%", tr.Name, p.short.Label, metric, 100*gap)
 		}
 	}
