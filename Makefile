@@ -108,9 +108,9 @@ interop:
 engines:
 	test/interop/run -skip '' -run Long
 
-# Takes about an hour, and needs Python and a JDK for the real engines: see docs/performance.md.
+# Takes a few hours, and needs Python and a JDK for the real engines: see docs/performance.md.
 bench:
-	go test -p 1 -run '^$$' -bench '$(BENCH)' -timeout 4h ./...
+	go test -p 1 -run '^$$' -bench '$(BENCH)' -timeout 8h ./...
 
 # The version is in the file's name, so that changing it installs the new one.
 $(GOLANGCI_LINT):

@@ -126,11 +126,3 @@ func BenchmarkMonth(b *testing.B) {
 		})
 	}
 }
-
-// The aim is 3 minutes.
-func BenchmarkFact1BUniform(b *testing.B) {
-	wabench := built(b)
-	for b.Loop() {
-		wabench("simulate", "fact-1b", append(uniformFact, "horizon=none")...).report(b)
-	}
-}
