@@ -23,7 +23,7 @@ func (s *Scenario) document() *node {
 		add("description", when(s.Description != "", textNode(s.Description))).
 		add("mode", textNode(cmp.Or(s.Mode, defaultMode))).
 		add("seed", literalNode(strconv.FormatInt(s.Seed, 10))).
-		add("horizon", wordIf(s.Horizon == 0, wordNone, durationNode(s.Horizon))).
+		add(horizonKey, wordIf(s.Horizon == 0, wordNone, durationNode(s.Horizon))).
 		add("table", s.Table.node()).
 		add("phases", listNode(s.Phases, Phase.node)).
 		add("reads", listNode(s.Reads, Read.node)).

@@ -35,7 +35,7 @@ type tally struct {
 	orphans []*formats.File
 	// largestBytes is the size of the largest data file that the writer made.
 	largestBytes int64
-	// The writer's batches had so many changes, to so many keys.
+	// The writer's batches had so many versions of rows, of so many keys.
 	versions, keys float64
 }
 

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// reading is all gauges at one time, in the order of gaugeNames. Those from l0Files on are not every table's.
+// reading is all gauges at one time, in the order of gaugeNames. Those from tieringLagSeconds on are not every table's.
 type reading struct {
 	at     time.Duration
 	values [gaugeCount]float64

@@ -23,7 +23,7 @@ type job struct {
 	phase int
 	// holdsWriter says that the writer waits for the job.
 	holdsWriter bool
-	// A running job ends at a time, and computes for a share of that on the writers' cores.
+	// A running job has a start and an end, and computes for a share of that time on the writers' cores.
 	started, ends time.Duration
 	cores         float64
 
