@@ -15,6 +15,7 @@ import (
 	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/internal/stats/spread"
 	"github.com/wabench/wabench/internal/text/prose"
+	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/reports/internal/chart"
 	"github.com/wabench/wabench/simulator"
 )
@@ -50,6 +51,21 @@ func (g gallery) subject(label string) chart.Subject {
 	return chart.Subject{Name: prose.Printable(label), Pen: g.pens[label]}
 }
 
+// starred marks a system that falls short.
+func (g gallery) starred(s contender) chart.Subject {
+	subject := g.subject(s.label)
+	subject.Starred = s.fallsShort()
+	return subject
+}
+
+// starNote explains the asterisks, if there are any.
+func starNote[T interface{ IsStarred() bool }](shown []T, where string) string {
+	if !slices.ContainsFunc(shown, T.IsStarred) {
+		return ""
+	}
+	return " * Falls behind or misses its interval" + where + ", and wins nothing."
+}
+
 // timeline describes a chart of one series over time.
 type timeline struct {
 	name, series, title, axis, caption string
@@ -71,7 +87,7 @@ var upkeepTimelines = []timeline{
 		unlessZero: true,
 	},
 	{
-		name: "l0-files", series: "l0_files", title: "Level-0 files in the worst bucket", axis: "L0 files",
+		name: "l0-files", series: "l0_files", title: "The worst bucket's L0 file count", axis: "L0 files",
 		caption: "Commits add level-0 files and compaction removes them, so a sawtooth is healthy and a " +
 			"climb means that compaction is falling behind; only LSM systems have them.",
 	},
@@ -81,13 +97,13 @@ var upkeepTimelines = []timeline{
 			"counterpart of the L0 count: 1 means no merging.",
 	},
 	{
-		name: "delete-files", series: "delete_files", title: "Delete files", axis: "Live delete files and vectors",
+		name: "delete-files", series: "delete_files", title: "The delete file count", axis: "Live delete files and vectors",
 		caption: "Delete files and deletion vectors in the current snapshot: commits add them, and they " +
 			"go only when compaction rewrites the data files that they apply to.",
 		unlessZero: true,
 	},
 	{
-		name: "data-files", series: "data_files", title: "Data files", axis: "Live data files",
+		name: "data-files", series: "data_files", title: "The data file count", axis: "Live data files",
 		caption: "Data files in the current snapshot: a count that grows faster than the table does " +
 			"means small files, each of which a scan must open.",
 		unlessZero: true,
@@ -97,17 +113,17 @@ var upkeepTimelines = []timeline{
 // readTimelines are drawn for each read, whose name goes before the series and the title.
 var readTimelines = []timeline{
 	{
-		name: "estimated", series: "_est_ms", title: "estimated time", axis: "Estimated query time",
+		name: "estimated", series: "_est_ms", title: "The estimated time", axis: "Estimated query time",
 		caption: "What the counted requests, bytes and rows of each sample would take in the scenario's " +
 			"environment; the worst moment in the summary may fall between samples.",
 	},
 	{
-		name: "timed", series: "_p50_ms", title: "timed latency", axis: "Median query time",
+		name: "timed", series: "_p50_ms", title: "The timed latency", axis: "Median query time",
 		caption: "The median time that the lab's own reader took on one thread, so compare the systems " +
 			"with each other and not with a production engine.",
 	},
 	{
-		name: "amp", series: "_read_amp", title: "read amplification", axis: "Bytes read ÷ bytes returned",
+		name: "amp", series: "_read_amp", title: "The read amplification", axis: "Bytes read ÷ bytes returned",
 		caption: "Bytes read for each byte that the query returned, at the moments when it ran: the " +
 			"lines only join those samples.",
 	},
@@ -120,7 +136,7 @@ var spaceTimelines = []timeline{
 			"above 1 is old versions, deletes and the overhead of small files.",
 	},
 	{
-		name: "stored-bytes", series: "stored_bytes", title: "Bytes on storage", axis: "Stored",
+		name: "stored-bytes", series: "stored_bytes", title: "Storage", axis: "Stored",
 		caption: "All that storage bills for, including replaced files, which stay until expiry removes them.",
 	},
 }
@@ -144,9 +160,12 @@ func chartsOf(r *simulator.Result) (charts []*picture) {
 		g.validation(add)
 		return charts
 	}
-	add("Trade-offs", far.frontier(), far.cost())
+	add("Trade-offs", far.cost(), far.frontier())
 	if hasHorizon(r) {
 		add("Across the horizon", far.acrossHorizon()...)
+	}
+	if r.Table == nil {
+		add("Files over time", g.files()...)
 	}
 	add("Writing", far.byCause(), far.byKind(), far.byLevel(), far.writeAmp())
 	for _, t := range upkeepTimelines {
@@ -161,7 +180,7 @@ func chartsOf(r *simulator.Result) (charts []*picture) {
 		stem, topic := "read-"+fileStem(read, taken)+"-", "Reading: "+read
 		add(topic, g.latency(stem+"latency", read))
 		for _, t := range readTimelines {
-			t.name, t.series, t.title = stem+t.name, read+t.series, read+": "+t.title
+			t.name, t.series, t.title = stem+t.name, read+t.series, t.title+` of "`+read+`"`
 			add(topic, g.timeline(t, func(run simulator.SystemRun) seriesSet { return readRun(run, read).Series }, false))
 		}
 	}
@@ -171,7 +190,7 @@ func chartsOf(r *simulator.Result) (charts []*picture) {
 // chartFamilies matches the charts that are not timelines of the whole table.
 var chartFamilies = regexp.MustCompile(
 	`^(frontier|cost|write-amp|(written|stored)-by-[a-z]+|(sweep|winners)-[a-z]+|horizon-(written|stored|read-.+)|` +
-		`read-.+-(amp|timed|estimated|latency)|real-.+-(files|stored))$`)
+		`read-.+-(amp|timed|estimated|latency)|real-.+-(files|stored)|files-.+)$`)
 
 func isChartName(name string) bool {
 	return chartFamilies.MatchString(name) ||
@@ -199,7 +218,6 @@ func fileStem(name string, taken map[string]bool) string {
 
 // timeline draws one seed: the mean of several would smooth away the teeth that it is there to show.
 func (g gallery) timeline(t timeline, source func(simulator.SystemRun) seriesSet, steps bool) *picture {
-	r := g.r
 	lines := chart.Lines{Quantity: g.quantity(t.axis, t.series), Steps: steps}
 	wanted := false
 	for _, s := range g.contenders {
@@ -213,25 +231,33 @@ func (g gallery) timeline(t timeline, source func(simulator.SystemRun) seriesSet
 	if !wanted {
 		return nil
 	}
-	for _, span := range r.Phases {
+	return g.overTime(t, lines, linesFinding(t.title, lines))
+}
+
+func (g gallery) overTime(t timeline, lines chart.Lines, finding string) *picture {
+	for _, span := range g.r.Phases {
 		lines.Phases = append(lines.Phases, chart.Phase{
 			Name: prose.Printable(span.Name), StartSeconds: span.StartSeconds, EndSeconds: span.EndSeconds,
 			Recurring: span.Recurring,
 		})
 	}
-	firstSeed := fmt.Sprintf("Shows only seed %d, the first of %%d.", r.Runs[0].Seed)
-	return g.picture(t.name, t.title, t.caption, subtitle(r, t.series, firstSeed), lines)
+	firstSeed := fmt.Sprintf("Shows only seed %d, the first of %%d.", g.r.Runs[0].Seed)
+	return g.picture(t.name, finding, t.title, t.caption, subtitle(g.r, t.series, firstSeed), lines)
 }
 
-func (gallery) picture(name, title, caption, subtitle string, body chart.Body) *picture {
-	return &picture{name: name, caption: caption, figure: chart.Figure{Title: prose.Printable(title), Subtitle: subtitle, Body: body}}
+// picture has its finding as a title. What it shows opens the subtitle, unless the finding says that.
+func (gallery) picture(name, finding, shows, caption, subtitle string, body chart.Body) *picture {
+	if !strings.HasPrefix(finding, shows) {
+		subtitle = prose.Printable(shows) + ". " + subtitle
+	}
+	return &picture{name: name, caption: caption, figure: chart.Figure{Title: prose.Printable(finding), Subtitle: subtitle, Body: body}}
 }
 
 func (g gallery) quantity(name, metric string) chart.Quantity {
 	return chart.Quantity{Name: prose.Printable(name), Unit: define(g.r, metric).Unit}
 }
 
-var withErrorBars = "Means of %d seeds, with " + strings.ReplaceAll(percent(spread.Confidence), "%", "%%") + " intervals."
+var withErrorBars = "Means of %d seeds, with " + strings.ReplaceAll(metrics.Percent(spread.Confidence), "%", "%%") + " intervals."
 
 // subtitle gives a chart what it needs to stand alone on a slide. If there are several seeds,
 // ofSeeds says what it does with them, and has a place for their number.
@@ -258,7 +284,10 @@ func subtitle(r *simulator.Result, metric, ofSeeds string) string {
 		metrics.Counted:   "Counted.",
 		metrics.Estimated: estimated,
 		metrics.Timed:     timed,
-	}[d.Basis], subject+resultName(r)+".")
+	}[d.Basis], subject+resultName(r)+scale(r)+".")
+	if strings.HasPrefix(metric, "cost_") && r.Scenario != nil {
+		sentences = append(sentences, billing(r.Scenario.Environment))
+	}
 	if r.Table != nil && !r.Table.Oldest.IsZero() {
 		sentences = append(sentences, "History from "+moment(r.Table.Oldest)+".")
 	}
@@ -269,6 +298,19 @@ func subtitle(r *simulator.Result, metric, ofSeeds string) string {
 		sentences = append(sentences, incomplete)
 	}
 	return prose.Printable(strings.Join(sentences, " "))
+}
+
+// scale follows a scenario's name with its size and pace, where those are the same throughout.
+func scale(r *simulator.Result) string {
+	if r.Scenario == nil || len(r.Sweep) > 0 || len(r.Runs) == 0 || r.Runs[0].IntervalSeconds == 0 {
+		return ""
+	}
+	run := r.Runs[0]
+	text := fmt.Sprintf(", %s rows, %s changes a second", extent(r, "load_rows"), units.FormatCount(run.Metrics["changes"]/max(lastSecond(run), 1)))
+	if !slices.ContainsFunc(r.Runs, func(other simulator.SystemRun) bool { return other.IntervalSeconds != run.IntervalSeconds }) {
+		text += ", a commit every " + formatSeconds(run.IntervalSeconds)
+	}
+	return text
 }
 
 func render(ctx context.Context, charts []*picture) error {

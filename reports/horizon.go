@@ -91,7 +91,7 @@ func (c sweepPoint) leadChange(g goal, runSeconds float64) string {
 	if len(c.contenders) < 2 || g.upTo == nil || runSeconds == 0 {
 		return ""
 	}
-	winners, _ := c.rank(g.gauge)
+	winners, _ := c.rank(g)
 	end := lastSecond(c.contenders[0].runs[0])
 	times := []float64{runSeconds}
 	for i := 1; i < stretches; i++ {
@@ -100,7 +100,9 @@ func (c sweepPoint) leadChange(g goal, runSeconds float64) string {
 		}
 	}
 	for _, at := range slices.Backward(times) {
-		early, _ := c.rank(g.upTo(at))
+		shorter := g
+		shorter.gauge = g.upTo(at)
+		early, _ := c.rank(shorter)
 		if at < end && len(early) > 0 && len(shared(labelsOf(early), labelsOf(winners))) == 0 {
 			return fmt.Sprintf(" Over the first %s, %s %s.", formatSeconds(at), joinLabels(labelsOf(early)), g.won(len(early)))
 		}
@@ -124,19 +126,19 @@ func meanReadBy(read string) func(float64) gauge {
 // acrossHorizon charts the judged result's write rate, storage and read times.
 func (g gallery) acrossHorizon() []*picture {
 	rate := timeline{
-		name: "horizon-written", series: "bytes_written", title: "Write rate across the horizon", axis: "Written a day",
+		name: "horizon-written", series: "bytes_written", title: "The daily write rate", axis: "Written a day",
 		caption: "What commits and compaction wrote in each thirtieth of the horizon. It rises as compaction has more to merge " +
 			"and metadata more to list, which a short run does not show.",
 	}
 	stored := timeline{
-		name: "horizon-stored", series: "stored_bytes", title: "Storage across the horizon", axis: "Stored",
+		name: "horizon-stored", series: "stored_bytes", title: "Storage", axis: "Stored",
 		caption: "All that storage bills for. Replaced files pile up until they are as old as the retention.",
 	}
 	pictures := []*picture{g.timeline(rate, writeRates, false), g.timeline(stored, levelsOf, true)}
 	taken := map[string]bool{}
 	for _, read := range readNames(g.r) {
 		time := timeline{
-			name: "horizon-read-" + fileStem(read, taken), series: read + "_est_ms", title: read + ": time across the horizon", axis: "Mean query time",
+			name: "horizon-read-" + fileStem(read, taken), series: read + "_est_ms", title: `The mean time of "` + read + `"`, axis: "Mean query time",
 			caption: "Unless the read has a schedule of its own, each point is a mean over the whole cycle of compaction.",
 		}
 		pictures = append(pictures, g.timeline(time, func(run simulator.SystemRun) seriesSet { return readRun(run, read).Series }, false))

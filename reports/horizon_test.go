@@ -13,7 +13,7 @@ import (
 )
 
 // overtaken has two systems over 30 days. "slow" writes 5 GB every day, and "rising" d GB on day d, so
-// their totals meet after 9 days.
+// their totals meet after 9 days, and are within the lab's error a day before.
 func overtaken(t *testing.T) *simulator.Result {
 	r := sample(t)
 	r.Runs, r.Checks, r.Scenario.Horizon = r.Runs[:2], nil, 30*daySeconds*1e9
@@ -35,7 +35,7 @@ func overtaken(t *testing.T) *simulator.Result {
 
 func TestTheVerdictIsOfTheHorizon(t *testing.T) {
 	r := overtaken(t)
-	want := "slow writes least: 5 GB a day. rising writes most, 15.5 GB (3.1x). Over the first 8 d, rising writes least."
+	want := "slow writes least: 5 GB a day. rising writes most, 15.5 GB (3.1x). Over the first 7 d, rising writes least."
 	if got := verdict(r)[0]; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wabench/wabench/internal/text/prose"
 	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/simulator"
 )
@@ -17,13 +18,6 @@ const (
 
 func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 // tableKind says in a few words what was inspected.
 func tableKind(r *simulator.Result) string {
 	t := r.Table
@@ -31,7 +25,7 @@ func tableKind(r *simulator.Result) string {
 	if len(t.PartitionBy) > 0 {
 		partitions = "partitioned by " + strings.Join(t.PartitionBy, ", ")
 	}
-	return t.Format + " (" + t.FormatVersion + "), " + counted(len(t.Columns), "column") + ", " + partitions
+	return t.Format + " (" + t.FormatVersion + "), " + prose.Counted(len(t.Columns), "column") + ", " + partitions
 }
 
 // about says where a table is, and what its history covers.
@@ -40,7 +34,7 @@ func about(r *simulator.Result) []string {
 	for _, run := range r.Runs {
 		snapshots = int(run.Metrics["snapshots"])
 	}
-	history := counted(snapshots, "snapshot")
+	history := prose.Counted(snapshots, "snapshot")
 	switch {
 	case snapshots == 1:
 		history += ", of " + moment(t.Newest)

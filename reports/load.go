@@ -185,6 +185,11 @@ func checkRuns(r *simulator.Result) error {
 					sets = append(sets, read.Series)
 				}
 			}
+			for _, files := range run.FilesByLevel {
+				if len(files) > 0 {
+					sets = append(sets, map[string]simulator.Series{timeSeries: run.Series[timeSeries], "files_by_level": files})
+				}
+			}
 			for _, set := range sets {
 				if err := checkSeries(set); err != nil {
 					return fmt.Errorf("%s: %w", g.Name(), err)

@@ -30,6 +30,7 @@ func Markdown(w io.Writer, r *simulator.Result) error {
 	outcome := checksOf(r)
 	d.List("Failed checks", outcome.Failed)
 	d.List("Warnings", r.Warnings)
+	d.List("Set-up", setUps(r))
 	if len(r.Runs) > 0 {
 		for _, t := range summary(r) {
 			d.Table(1, markdownRows(t))

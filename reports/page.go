@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wabench/wabench/internal/text/prose"
 	"github.com/wabench/wabench/simulator"
 )
 
@@ -23,6 +24,9 @@ var (
 // systemsPerTable keeps the table of all metrics within the width of a printed page.
 const systemsPerTable = 7
 
+// leadCharts show cost. A result has one of them at most.
+var leadCharts = []string{"cost", "sweep-cost", "winners-cost"}
+
 // page is what the template sees.
 type page struct {
 	*simulator.Result
@@ -31,6 +35,10 @@ type page struct {
 	Verdict                                            ruling
 	Outcome                                            checks
 	Summary, ByPhase                                   []table
+	// Glance and Lead are the table and the chart beside a recommendation. Either may be nil.
+	Glance *table
+	Lead   *pageChart
+	SetUps []string
 	// Points has the summary of each point of a sweep.
 	Points     []pagePoint
 	About      []string
@@ -86,8 +94,17 @@ func writePage(w io.Writer, r *simulator.Result, charts []*picture) error {
 	p := page{
 		Result: r, Name: resultName(r), Workload: workload(r), Key: key(r), Credentials: credentials(r), Style: template.CSS(pageStyle),
 		Verdict: rulingOf(r), Outcome: checksOf(r), Summary: summary(r), About: sweepInWords(r),
-		Charts: chartGroups(charts), Systems: pageSystems(r), AllMetrics: metricTables(r),
+		Systems: pageSystems(r), AllMetrics: metricTables(r), SetUps: setUps(r),
 	}
+	if p.Verdict.Recommendation != "" {
+		if len(p.Summary) > 0 {
+			p.Glance, p.Summary = &p.Summary[0], p.Summary[1:]
+		}
+		if i := slices.IndexFunc(charts, func(c *picture) bool { return slices.Contains(leadCharts, c.name) }); i >= 0 {
+			p.Lead, charts = &chartGroups(charts[i : i+1])[0].Charts[0], slices.Delete(slices.Clone(charts), i, i+1)
+		}
+	}
+	p.Charts = chartGroups(charts)
 	for i, c := range pointsOf(r) {
 		if len(c.values) > 0 {
 			p.Points = append(p.Points, pagePoint{pointName(varied(r), c.values), pointTables(r, i)})
@@ -136,7 +153,7 @@ func pageSystems(r *simulator.Result) (systems []pageSystem) {
 		}
 		system := pageSystem{s.runs[0], map[string]string{}}
 		for name, taken := range values {
-			system.Settings[name] = listedWith(taken, "or")
+			system.Settings[name] = prose.Listed(taken, "or")
 		}
 		systems = append(systems, system)
 	}

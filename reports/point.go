@@ -12,11 +12,7 @@ import (
 	"github.com/wabench/wabench/simulator"
 )
 
-const (
-	daySeconds = 24 * 60 * 60
-	// tieShare is the difference that is a tie however little the seeds differ.
-	tieShare = 0.01
-)
+const daySeconds = 24 * 60 * 60
 
 // contender is one system at one point of a sweep. It has a run for each seed.
 type contender struct {
@@ -171,8 +167,14 @@ type standing struct {
 	spread.Interval
 }
 
-func ties(a, b spread.Interval) bool {
-	return a.Overlaps(b) || math.Abs(a.Mean-b.Mean) <= tieShare*min(a.Mean, b.Mean)
+// figure is a contender's at a goal, with the lab's error.
+func (s contender) figure(g goal) (spread.Interval, bool) {
+	figure, ok := s.over(g.gauge)
+	share, _ := s.over(func(run simulator.SystemRun) float64 {
+		return metrics.Error(g.metric, run.Metrics) / run.Metrics[g.metric]
+	})
+	figure.Error = share.Mean * figure.Mean
+	return figure, ok
 }
 
 // standings lists the contenders that have the figure, in their own order.
@@ -185,12 +187,18 @@ func (c sweepPoint) standings(g gauge) (all []standing) {
 	return all
 }
 
-// rank parts the lowest, with all that tie with it, from the rest. Both go from low to high.
-func (c sweepPoint) rank(g gauge) (winners, rest []standing) {
-	all := c.standings(g)
+// rank parts the lowest, with all that tie with it, from the rest. Both go from low to high, and leave
+// out the systems that fall short.
+func (c sweepPoint) rank(g goal) (winners, rest []standing) {
+	var all []standing
+	for _, s := range c.contenders {
+		if figure, ok := s.figure(g); ok && !s.fallsShort() {
+			all = append(all, standing{s, figure})
+		}
+	}
 	slices.SortStableFunc(all, func(a, b standing) int { return cmp.Compare(a.Mean, b.Mean) })
 	for _, s := range all {
-		if ties(all[0].Interval, s.Interval) {
+		if all[0].Ties(s.Interval) {
 			winners = append(winners, s)
 		} else {
 			rest = append(rest, s)
@@ -255,6 +263,8 @@ func readGoal(read string) goal {
 	}
 }
 
+func goalOf(metric string) goal { return goal{metric: metric, gauge: gaugeOf(metric)} }
+
 var costGoal = goal{
 	name: "cost", title: "$/month", long: "Cost a month", verb: "cost", best: "least", worst: "most",
 	metric: "cost_month_usd", per: " a month", gauge: gaugeOf("cost_month_usd"), cause: costCause,
@@ -275,10 +285,13 @@ func goalsOf(r *simulator.Result) []goal {
 	return []goal{writeGoal(r), costGoal}
 }
 
-// mainRead is the first scan or, without one, the first read.
+// mainRead is the one that the scenario runs most. Without a scenario it is the first scan, or else the first read.
 func mainRead(r *simulator.Result) (name string) {
 	if len(r.Runs) == 0 {
 		return ""
+	}
+	if r.Scenario != nil && slices.Contains(readNames(r), r.Scenario.MainRead()) {
+		return r.Scenario.MainRead()
 	}
 	for _, read := range r.Runs[0].Reads {
 		if read.Kind == "scan" {

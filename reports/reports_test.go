@@ -79,7 +79,7 @@ func TestSave(t *testing.T) {
 			t.Errorf("report.html holds %q", outside)
 		}
 	}
-	wantText(t, files["charts/read-scan-timed.svg"], "Lower is better. Timed", "Time (min)", ">backfill<", "sans-serif")
+	wantText(t, files["charts/read-scan-timed.svg"], "Lower is better. Timed", "Time (min)", ">backfill phase<", "sans-serif")
 	wantText(t, files["charts/read-scan-estimated.svg"], "Estimated under the s3 profile")
 	if strings.Contains(files["charts/l0-files.svg"], "iceberg") {
 		t.Error("the L0 chart shows a system that has no levels")

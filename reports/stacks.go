@@ -11,6 +11,7 @@ import (
 // stack describes a chart that splits a total for each system.
 type stack struct {
 	name, title, axis, caption string
+	finding                    func(chart.Bars) string
 	// metric is the total, and the parts add up to it.
 	metric string
 	// The first usual parts are drawn even if they are zero, so that each keeps its colour from
@@ -55,7 +56,7 @@ func (g gallery) stackOf(s stack, total gauge, ranked bool) *picture {
 		bars.Parts = append(bars.Parts, p.name)
 	}
 	for _, system := range g.standings(scaled(total)) {
-		bar := chart.Bar{Subject: g.subject(system.label), Total: system.Mean, Margin: system.Margin}
+		bar := chart.Bar{Subject: g.starred(system.contender), Total: system.Mean, Margin: system.Margin}
 		for _, p := range s.parts {
 			figure, _ := system.over(scaled(p.gauge))
 			bar.Parts = append(bar.Parts, figure.Mean)
@@ -65,21 +66,24 @@ func (g gallery) stackOf(s stack, total gauge, ranked bool) *picture {
 	if len(bars.Bars) == 0 || !slices.ContainsFunc(s.parts, used) {
 		return nil
 	}
-	return g.picture(s.name, s.title, s.caption, subtitle(g.r, s.metric, withErrorBars), bars)
+	return g.picture(s.name, s.finding(bars), s.title, s.caption, subtitle(g.r, s.metric, withErrorBars)+starNote(bars.Bars, ""), bars)
 }
 
 func (g gallery) cost() *picture {
+	compute := []string{"writer", "maintenance", "queries"}
+	if len(g.standings(gaugeOf("cost_writer_usd"))) == 0 {
+		compute = []string{"compute"}
+	}
 	return g.stack(stack{
-		name: "cost", title: "Cost", axis: "Cost a month", metric: "cost_month_usd",
-		caption: "Thirty days at the environment's prices. Compute is busy time only, and " +
-			"reads count only if the scenario gives them a rate.",
-		parts: partsOf("cost_%s_usd", "storage", "requests", "compute"), usual: 3,
+		name: "cost", title: "The whole bill", axis: "Cost a month", metric: "cost_month_usd", finding: g.costFinding,
+		caption: "Thirty days at the environment's prices. Reads count only if the scenario gives them a rate.",
+		parts:   partsOf("cost_%s_usd", append(compute, "requests", "storage")...), usual: len(compute) + 2,
 	})
 }
 
 func (g gallery) byCause() *picture {
 	return g.stack(stack{
-		name: "written-by-cause", title: "Bytes written, by cause", axis: "Written", metric: "bytes_written", flow: true,
+		name: "written-by-cause", title: "Bytes written, by cause", axis: "Written", metric: "bytes_written", flow: true, finding: g.writesFinding,
 		caption: "Bytes put on storage after the first load, split by what wrote them; the rows that " +
 			"copy-on-write copies count as ingest.",
 		parts: partsOf("bytes_%s", "ingest", "compaction", "expiry", "aborted"), usual: 2,
@@ -88,7 +92,7 @@ func (g gallery) byCause() *picture {
 
 func (g gallery) byKind() *picture {
 	return g.stack(stack{
-		name: "written-by-kind", title: "Bytes written, by kind of file", axis: "Written", metric: "bytes_written", flow: true,
+		name: "written-by-kind", title: "Bytes written, by kind of file", axis: "Written", metric: "bytes_written", flow: true, finding: g.writesFinding,
 		caption: "Bytes put on storage after the first load, split by what they hold; metadata is " +
 			"written at every commit, so its share grows as commits get smaller.",
 		parts: partsOf("bytes_%s", "data", "deletes", "changelog", "metadata", "index"), usual: 4,
@@ -97,7 +101,7 @@ func (g gallery) byKind() *picture {
 
 func (g gallery) byLevel() *picture {
 	s := stack{
-		name: "written-by-level", title: "Data written, by LSM level", axis: "Written", metric: "bytes_data", flow: true,
+		name: "written-by-level", title: "Data written, by LSM level", axis: "Written", metric: "bytes_data", flow: true, finding: g.writesFinding,
 		caption: "Commits write level 0, and compaction the levels below it. A file that moves down " +
 			"without a rewrite counts once.",
 	}
@@ -122,13 +126,11 @@ func (g gallery) byLevel() *picture {
 
 func (g gallery) writeAmp() *picture {
 	s := stack{
-		name: "write-amp", title: "Write amplification", axis: "Bytes written ÷ bytes changed", metric: "write_amp",
+		name: "write-amp", title: "Write amplification", axis: "Bytes written ÷ bytes changed", metric: "write_amp", finding: totalsFinding("Write amplification is"),
 		caption: "Bytes put on storage for each byte of changed rows, split by what wrote them.",
 		parts:   partsOf("write_amp_%s", "ingest", "compaction"), usual: 2,
 	}
-	if g.hasOtherWrites() {
-		s.parts = append(s.parts, part{"aborted and expiry", otherWriteAmp})
-	}
+	s.parts = append(s.parts, part{"aborted and expiry", otherWriteAmp})
 	return g.stack(s)
 }
 
@@ -146,7 +148,7 @@ func (g gallery) storage() *picture {
 		return lookUp(run.Metrics, "stored_live_bytes") - deadBytes(run)
 	}
 	s := stack{
-		name: "stored-by-kind", title: "Bytes on storage at the end", axis: "Stored", metric: "stored_bytes",
+		name: "stored-by-kind", title: "Bytes on storage at the end", axis: "Stored", metric: "stored_bytes", finding: partsFinding("stores", ""),
 		caption: "Live is a clean copy of the rows. Dead is the rest of the current snapshot: old versions, " +
 			"deletes and the overhead of small files. Retained files wait for expiry.",
 		parts: append([]part{{"live", live}, {"dead", deadBytes}}, partsOf("stored_%s_bytes", "retained", "metadata", "unreferenced")...),

@@ -75,12 +75,21 @@ func (c sweepPoint) tables() []table {
 		return column{title: title + unit, metric: metric, gauge: gaugeOf(metric).asFlow(c.r)}
 	}
 	tables := []table{
-		c.table("At a glance", overview(c.r)),
+		c.glance(),
 		c.table("Cost a month", []column{
 			{title: "in all", metric: "cost_month_usd"},
-			{title: "storage", metric: "cost_storage_usd"},
+			{title: "writer", metric: "cost_writer_usd"},
+			{title: "maintenance", metric: "cost_maintenance_usd"},
+			{title: "queries", metric: "cost_queries_usd"},
+			{title: "all compute", metric: "cost_compute_usd"},
 			{title: "requests", metric: "cost_requests_usd"},
-			{title: "compute", metric: "cost_compute_usd"},
+			{title: "storage", metric: "cost_storage_usd"},
+		}),
+		c.bill(),
+		c.table("Keeping up", []column{
+			{title: "writers busy", metric: "writer_utilization"},
+			{title: "late", metric: "late_share"},
+			{title: "max lag", metric: "lag_s_max"},
 			{title: "freshness", metric: "freshness_s_mean"},
 			{title: "at worst", metric: "freshness_s_max"},
 		}),
@@ -106,6 +115,7 @@ func (c sweepPoint) tables() []table {
 	}
 	return withColumns(append(tables,
 		c.table("Upkeep", []column{
+			{title: "stored", metric: "stored_bytes"},
 			{title: "data files", metric: "data_files"},
 			{title: "delete files", metric: "delete_files"},
 			{title: "max L0", metric: "l0_files_max"},
@@ -174,7 +184,7 @@ func (c sweepPoint) writeRatios() []column {
 	columns = append(columns, column{title: "metadata", metric: "bytes_metadata", share: true, gauge: func(run simulator.SystemRun) float64 {
 		return lookUp(run.Metrics, "bytes_metadata") / run.Metrics["bytes_written"]
 	}})
-	if best, _ := c.rank(gaugeOf("write_amp")); len(best) > 0 && len(c.contenders) > 1 {
+	if best, _ := c.rank(goalOf("write_amp")); len(best) > 0 && len(c.contenders) > 1 {
 		columns = append(columns, column{title: "vs best", metric: "write_amp", gauge: func(run simulator.SystemRun) float64 {
 			return lookUp(run.Metrics, "write_amp") / best[0].Mean
 		}})
@@ -243,14 +253,16 @@ func (c column) cell(r *simulator.Result, s contender) string {
 	}
 	if c.share {
 		// A percentage of a percentage would be misread, so a share goes without its margin.
-		return percent(figure.Mean)
+		return metrics.Percent(figure.Mean)
 	}
-	text := metrics.Format(figure.Mean, define(r, c.metric).Unit)
+	unit := define(r, c.metric).Unit
+	text := metrics.Format(figure.Mean, unit)
 	switch share := figure.Margin / math.Abs(figure.Mean); {
+	case unit == metrics.Share:
 	case share >= 0.0095:
 		return fmt.Sprintf("%s%s%.0f%%", text, plusMinus, 100*share)
 	case share >= 0.001:
-		return text + plusMinus + percent(share)
+		return text + plusMinus + metrics.Percent(share)
 	}
 	return text
 }

@@ -64,17 +64,17 @@ func winnersTable(sweepPoints []sweepPoint) table {
 	}
 	for _, g := range goalsOf(r) {
 		add(g.won(1), func(c sweepPoint) string {
-			winners, _ := c.rank(g.gauge)
+			winners, _ := c.rank(g)
 			if len(winners) == 0 {
 				return ""
 			}
 			return joinLabels(labelsOf(winners)) + " (" + metrics.Format(winners[0].Mean, define(r, g.metric).Unit) + ")"
 		})
 	}
-	add("falls behind", func(c sweepPoint) string {
+	add("falls short", func(c sweepPoint) string {
 		var labels []string
 		for _, s := range c.contenders {
-			if s.fallsBehind() {
+			if s.fallsShort() {
 				labels = append(labels, s.label)
 			}
 		}
@@ -115,7 +115,7 @@ func (g gallery) curves(goal goal, axis simulator.Axis, line []sweepPoint) *pict
 		return nil
 	}
 	for _, s := range shown {
-		curve := chart.Curve{Subject: g.subject(s.label)}
+		curve := chart.Curve{Subject: g.starred(s.contender)}
 		for _, c := range line {
 			figure, ok := c.find(s.label).over(goal.gauge)
 			if !ok {
@@ -126,8 +126,11 @@ func (g gallery) curves(goal goal, axis simulator.Axis, line []sweepPoint) *pict
 		plot.Curves = append(plot.Curves, curve)
 	}
 	caption := "Each marker is a run; the lines only join them."
+	finding := curvesFinding(plot)
 	if goal.verb != "" && len(shown) > 1 {
-		for _, reign := range reignsOf(goal, line) {
+		reigns := reignsOf(goal, line)
+		finding = cmp.Or(reignsFinding(goal, axis, reigns), finding)
+		for _, reign := range reigns {
 			plot.Reigns = append(plot.Reigns, chart.Reign{
 				Name: prose.Printable(reign.name()), Curve: slices.Index(labelsOf(shown), reign.labels[0]), First: reign.first, Last: reign.last,
 			})
@@ -136,14 +139,14 @@ func (g gallery) curves(goal goal, axis simulator.Axis, line []sweepPoint) *pict
 			caption += " A crossover is marked where two winners' lines meet, and may lie anywhere between the runs on either side."
 		}
 	}
-	return g.picture("sweep-"+goal.name, goal.long+", by "+axis.Path, caption, subtitle(g.r, goal.metric, withErrorBars), plot)
+	return g.picture("sweep-"+goal.name, finding, goal.long+", by "+axis.Path, caption, subtitle(g.r, goal.metric, withErrorBars)+starNote(plot.Curves, " at some settings"), plot)
 }
 
 // name is short enough to stand over a stretch of a plot.
 func (r reign) name() string {
 	switch {
 	case len(r.labels) > 2:
-		return r.labels[0] + " and " + counted(len(r.labels)-1, "other")
+		return r.labels[0] + " and " + prose.Counted(len(r.labels)-1, "other")
 	case r.tied && len(r.labels) == 1:
 		return r.labels[0] + ", with ties"
 	}
@@ -178,17 +181,17 @@ func (g gallery) winners(goal goal, down, across simulator.Axis, sweepPoints []s
 	if len(g.contenders) == 1 {
 		title, caption = goal.long, "The figure at each point."
 	}
-	return g.picture("winners-"+goal.name, title, caption, subtitle(g.r, goal.metric, "Means of %d seeds."), plot)
+	return g.picture("winners-"+goal.name, mapFinding(goal, plot, len(g.contenders)), title, caption, subtitle(g.r, goal.metric, "Means of %d seeds."), plot)
 }
 
 func (g gallery) cell(goal goal, c sweepPoint) chart.Cell {
-	winners, _ := c.rank(goal.gauge)
+	winners, _ := c.rank(goal)
 	if len(winners) == 0 {
 		return chart.Cell{}
 	}
 	cell := chart.Cell{Value: winners[0].Mean}
 	for _, s := range winners {
-		cell.Winners, cell.Behind = append(cell.Winners, g.subject(s.label)), cell.Behind || s.fallsBehind()
+		cell.Winners = append(cell.Winners, g.subject(s.label))
 	}
 	return cell
 }

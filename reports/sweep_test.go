@@ -70,15 +70,16 @@ func TestOneKey(t *testing.T) {
 		{Expect: "x < 1", Label: "paimon", Point: map[string]any{"rate": "1/s"}, Passed: true},
 	}
 	wantText(t, verdictText(r),
-		"iceberg-mor writes least from 1/s to 16/s; iceberg-cow at 64/s. The winner changes with rate between 16/s and 64/s.",
-		"iceberg-cow reads fastest at every rate.", "iceberg-cow falls behind where rate is 1/s.", `paimon fails the check "x < 1" where rate is 64/s.`)
+		"iceberg-mor writes least from 1/s to 16/s (tied with others at 16/s); iceberg-cow at 64/s. The winner changes with rate between 16/s and 64/s.",
+		"paimon reads fastest at 1/s; iceberg-cow from 4/s to 64/s.", "iceberg-cow falls behind or short of the interval, and wins nothing, where rate is 1/s.",
+		`paimon fails the check "x < 1" where rate is 64/s.`)
 	if c := checksOf(r); len(c.Passed) > 0 || !strings.HasPrefix(c.Failed[0], "paimon at rate = 64/s") {
 		t.Errorf("got checks %+v", c)
 	}
 	files := save(t, t.TempDir(), r)
 	wantCharts(t, files, "sweep-written sweep-read sweep-cost sweep-freshness sweep-lag sweep-stored")
 	wantText(t, files["charts/sweep-cost.svg"], "crossover")
-	wantNoText(t, files["charts/sweep-read.svg"], "crossover")
+	wantNoText(t, files["charts/sweep-stored.svg"], "crossover")
 	wantText(t, files["charts/sweep-cost.csv"], "iceberg-cow,1/s,246,0\niceberg-cow,4/s,61.5,0\n")
 	wantText(t, files["series.csv"], "seed,rate,time_s,", "paimon,1,16/s,0,")
 	wantText(t, files["report.html"], "<summary>rate = 16/s</summary>", r.Definitions["merge_width"].Description)
@@ -95,8 +96,8 @@ func TestAPassingTieIsNoCrossover(t *testing.T) {
 
 func TestMoreKeys(t *testing.T) {
 	r := swept(t, sizes, rates)
-	wantText(t, verdictText(r), "iceberg-mor writes least at 5 of 8 points; iceberg-cow at 3 of 8 points.", "iceberg-cow reads fastest at every point.")
-	wantText(t, chartData(t, r, "winners-cost"), "size,rate,", "small,16/s,iceberg-cow,7.6875,false\nlarge,16/s,iceberg-mor,15,false\n")
+	wantText(t, verdictText(r), "iceberg-mor writes least at 5 of 8 points; iceberg-cow where rate is 16/s or 64/s.", "iceberg-cow reads fastest at 7 of 8 points")
+	wantText(t, chartData(t, r, "winners-cost"), "size,rate,", "small,16/s,iceberg-cow,7.6875\nlarge,16/s,iceberg-mor,15\n")
 
 	r = swept(t, rates, sizes, simulator.Axis{Path: "codec", Values: []string{"zstd", "none"}})
 	wantText(t, tableText(t, r), "16/s, small, none  iceberg-cow")
@@ -108,7 +109,7 @@ func TestMoreKeys(t *testing.T) {
 func TestSweepOfOneSystem(t *testing.T) {
 	r := swept(t, rates)
 	r.Runs = slices.DeleteFunc(r.Runs, func(run simulator.SystemRun) bool { return run.Label != "iceberg-cow" })
-	wantText(t, verdictText(r), "iceberg-cow costs least at rate = 64/s: $3.84 a month. It costs most at rate = 1/s: $246 a month.", "reads alike at every point")
+	wantText(t, verdictText(r), "iceberg-cow costs least at rate = 64/s: $3.84 a month. It costs most at rate = 4/s: $61.5 a month.", "reads alike at every point")
 }
 
 func TestInterruptedSweep(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wabench/wabench/internal/text/prose"
 	"github.com/wabench/wabench/simulator"
 )
 
@@ -21,17 +22,23 @@ func sweepRuling(r *simulator.Result, sweepPoints []sweepPoint) (v ruling) {
 			v.Best = append(v.Best, tallyWins(g, sweepPoints))
 		}
 	}
-	var behind grouping[[]string]
+	var short grouping[[]string]
 	for _, c := range sweepPoints {
 		for _, s := range c.contenders {
-			if s.fallsBehind() {
-				behind.add(s.label, c.values)
+			if s.fallsShort() {
+				short.add(s.label, c.values)
 			}
 		}
 	}
-	v.Trouble = byPlace(r, behind, func(labels []string) string {
-		return listed(labels) + " " + conjugate("fall", len(labels)) + " behind"
+	v.Trouble = byPlace(r, short, func(labels []string) string {
+		return listed(labels) + " " + conjugate("fall", len(labels)) + " behind or short of the interval, and " + conjugate("win", len(labels)) + " nothing,"
 	})
+	for _, label := range short.keys {
+		at := short.items[label][0]
+		if why := pointAt(sweepPoints, at...).find(label).shortfall(); why != "" {
+			v.Trouble = append(v.Trouble, "At "+pointName(axes, at)+", "+label+" "+why+".")
+		}
+	}
 	if len(v.Trouble) == 0 {
 		v.Best = append(v.Best, "No system falls behind at any point.")
 	}
@@ -89,7 +96,7 @@ type reign struct {
 // reignsOf makes each reign as long as it can be, so that a passing tie is no crossover.
 func reignsOf(g goal, line []sweepPoint) (reigns []reign) {
 	for i, c := range line {
-		winners, _ := c.rank(g.gauge)
+		winners, _ := c.rank(g)
 		if len(winners) == 0 {
 			continue
 		}
@@ -115,7 +122,7 @@ func crossovers(g goal, axis simulator.Axis, line []sweepPoint) string {
 		}
 		var values, tied []string
 		for _, c := range line[reign.first : reign.last+1] {
-			winners, _ := c.rank(g.gauge)
+			winners, _ := c.rank(g)
 			if len(winners) > 0 {
 				values = append(values, c.values[0])
 			}
@@ -159,7 +166,7 @@ func tallyWins(g goal, sweepPoints []sweepPoint) string {
 	var wins grouping[[]string]
 	tied := 0
 	for _, c := range sweepPoints {
-		winners, _ := c.rank(g.gauge)
+		winners, _ := c.rank(g)
 		for _, s := range winners {
 			wins.add(s.label, c.values)
 		}
@@ -187,7 +194,7 @@ func tallyWins(g goal, sweepPoints []sweepPoint) string {
 // bestPoint ranks the points of a sweep that has only one system.
 func bestPoint(g goal, sweepPoints []sweepPoint) string {
 	r := sweepPoints[0].r
-	best, rest := byPoint(sweepPoints, func(values []string) string { return pointName(varied(r), values) }).rank(g.gauge)
+	best, rest := byPoint(sweepPoints, func(values []string) string { return pointName(varied(r), values) }).rank(g)
 	label := sweepPoints[0].contenders[0].label
 	switch {
 	case len(best) == 0:
@@ -246,7 +253,7 @@ func place(r *simulator.Result, points [][]string) string {
 		})
 		others := slices.DeleteFunc(slices.Clone(sweepPoints), func(c sweepPoint) bool { return !slices.Contains(values, c.values[i]) })
 		if len(others) == len(points) && (len(axes) == 1 || len(points) > 1) {
-			return " where " + axis.Path + " is " + listedWith(values, "or")
+			return " where " + axis.Path + " is " + prose.Listed(values, "or")
 		}
 	}
 	if len(points) == 1 {

@@ -20,9 +20,16 @@ const (
 )
 
 // Table writes the summary for a terminal: plain text of at most 100 columns, with the verdict,
-// the figures, the checks and the notes. It leaves out the result's warnings, which belong on
+// every table, the checks and the notes. It leaves out the result's warnings, which belong on
 // standard error.
-func Table(w io.Writer, r *simulator.Result) error {
+func Table(w io.Writer, r *simulator.Result) error { return writeTerminal(w, r, true) }
+
+// FirstScreen is [Table] with only its first table, where the result has a recommendation.
+func FirstScreen(w io.Writer, r *simulator.Result) error {
+	return writeTerminal(w, r, r.Recommendation == nil)
+}
+
+func writeTerminal(w io.Writer, r *simulator.Result, verbose bool) error {
 	var t terminal
 	t.paragraph("", strings.TrimSuffix(resultName(r)+": "+workload(r), ": "))
 	t.list("", sweepInWords(r))
@@ -32,14 +39,27 @@ func Table(w io.Writer, r *simulator.Result) error {
 	if r.Table != nil {
 		t.inspection(r)
 	}
-	if v := rulingOf(r); len(v.Best)+len(v.Trouble)+len(v.Caveats) > 0 {
-		t.line("\nVerdict")
+	v, tables := rulingOf(r), []table(nil)
+	if len(r.Runs) > 0 {
+		tables = summary(r)
+	}
+	heading := "Verdict"
+	if v.Recommendation != "" {
+		t.section(heading, "  ", []string{v.Recommendation})
+		first := min(len(tables), 1)
+		t.tables(tables[:first])
+		t.section("What would change it", "  - ", v.WhatIf)
+		heading, tables = "Findings", tables[first:]
+	}
+	if len(v.Best)+len(v.Trouble)+len(v.Caveats) > 0 {
+		t.line("\n" + heading)
 		t.list("  - ", v.Best)
 		t.list("  ! ", v.Trouble)
 		t.list("  ? ", v.Caveats)
 	}
-	if len(r.Runs) > 0 {
-		t.tables(summary(r))
+	t.section("Set-up", "  - ", setUps(r))
+	if len(r.Runs) > 0 && verbose {
+		t.tables(tables)
 		t.line("")
 		t.paragraph("", key(r))
 		if text := credentials(r); text != "" {
@@ -52,9 +72,10 @@ func Table(w io.Writer, r *simulator.Result) error {
 		t.list("  FAIL  ", c.Failed)
 		t.list("  ok    ", c.Passed)
 	}
-	if len(r.Notes) > 0 {
-		t.line("\nNotes")
-		t.list("  - ", r.Notes)
+	if verbose {
+		t.section("Notes", "  - ", r.Notes)
+	} else {
+		t.line("\n--verbose prints every table, how far each system is validated, and the notes.")
 	}
 	_, err := io.WriteString(w, t.String())
 	return err
@@ -69,6 +90,13 @@ func (t *terminal) paragraph(bullet, text string) { t.WriteString(prose.Paragrap
 func (t *terminal) list(bullet string, items []string) {
 	for _, item := range items {
 		t.paragraph(bullet, item)
+	}
+}
+
+func (t *terminal) section(heading, bullet string, items []string) {
+	if len(items) > 0 {
+		t.line("\n" + heading)
+		t.list(bullet, items)
 	}
 }
 

@@ -19,6 +19,19 @@ func (s contender) pace() (worst series.Pace) {
 
 func (s contender) fallsBehind() bool { return s.pace() == series.FallsBehind }
 
+// shortfall, unless empty, says why a system cannot do the job at some seed.
+func (s contender) shortfall() string {
+	for _, run := range s.runs {
+		if run.Cluster != nil && run.Cluster.Shortfall != "" {
+			return run.Cluster.Shortfall
+		}
+	}
+	return ""
+}
+
+// fallsShort says that it wins nothing. A result may have lag and no cluster.
+func (s contender) fallsShort() bool { return s.shortfall() != "" || s.fallsBehind() }
+
 // intervalSeconds is the mean time between commits that are not late. A run that does not record it made all of its commits.
 func intervalSeconds(run simulator.SystemRun) float64 {
 	if times := run.Series[timeSeries]; run.IntervalSeconds == 0 && len(times) > 0 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wabench/wabench/internal/compare/accuracy"
 	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/text/prose"
 	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/simulator"
 )
@@ -150,7 +151,7 @@ func validationRuling(r *simulator.Result) (v ruling) {
 		var misses []string
 		for _, s := range barred {
 			if bar := p.Bar(s.lab); math.Abs(s.gap(p)) > bar {
-				misses = append(misses, fmt.Sprintf("%s in %s (its aim is %s)", accuracy.Format(s.gap(p)), s.title, percent(bar)))
+				misses = append(misses, fmt.Sprintf("%s in %s (its aim is %s)", accuracy.Format(s.gap(p)), s.title, metrics.Percent(bar)))
 			}
 		}
 		for _, s := range cpuSides(r) {
@@ -177,13 +178,13 @@ func validationRuling(r *simulator.Result) (v ruling) {
 
 // addOrder says whether the lab orders the systems as the engines do.
 func (v *ruling) addOrder(s sides, ranking accuracy.Ranking) {
-	apart := "more than " + percent(accuracy.Apart) + " apart"
+	apart := "more than " + metrics.Percent(accuracy.Apart) + " apart"
 	if ranking.Compared == 0 {
 		v.Caveats = append(v.Caveats, "No two real systems are "+apart+", so the order in "+s.long+" is not judged.")
 		return
 	}
 	text := fmt.Sprintf("In %s, the lab has the right order for %d of the %s that are really %s.",
-		s.long, ranking.Compared-len(ranking.Swapped), counted(ranking.Compared, "pair"), apart)
+		s.long, ranking.Compared-len(ranking.Swapped), prose.Counted(ranking.Compared, "pair"), apart)
 	if len(ranking.Swapped) == 0 {
 		v.Best = append(v.Best, text)
 		return

@@ -47,7 +47,7 @@ func TestAValidationIsSavedAndLoaded(t *testing.T) {
 	dir, r := t.TempDir(), validation(t)
 	must(t, Save(dir, r))
 	for name, want := range map[string]string{
-		"charts/real-paimon-files.svg": "level-0", "charts/real-iceberg-eq-stored.csv": "iceberg-eq@real",
+		"charts/real-paimon-files.svg": "L0 file count", "charts/real-iceberg-eq-stored.csv": "iceberg-eq@real",
 		"charts/write-amp.csv": "iceberg-dv@real", "report.html": "Not validated: lsm-leveled.",
 	} {
 		text, err := os.ReadFile(filepath.Join(dir, name))

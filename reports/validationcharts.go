@@ -26,14 +26,14 @@ func (g gallery) validation(add func(topic string, pictures ...*picture)) {
 		both := g
 		both.contenders = g.contenders[2*i : 2*i+2]
 		stem := "real-" + fileStem(p.Lab.Label, taken)
-		files := timeline{name: stem + "-files", series: "data_files", title: "data files", axis: "Live data files"}
+		files := timeline{name: stem + "-files", series: "data_files", title: "The data file count", axis: "Live data files"}
 		if _, isLSM := p.Real.Series["l0_files"]; isLSM {
-			files.series, files.title, files.axis = "l0_files", "level-0 files in the worst bucket", "L0 files"
+			files.series, files.title, files.axis = "l0_files", "The worst bucket's L0 file count", "L0 files"
 		} else if p.Real.Metrics["delete_files_max"]+p.Lab.Metrics["delete_files_max"] > 0 {
-			files.series, files.title, files.axis = "delete_files", "delete files", "Live delete files and vectors"
+			files.series, files.title, files.axis = "delete_files", "The delete file count", "Live delete files and vectors"
 		}
-		for _, t := range []timeline{files, {name: stem + "-stored", series: "stored_bytes", title: "bytes on storage", axis: "Stored"}} {
-			t.title, t.caption = p.Lab.Label+": "+t.title, "The real table is counted after each commit, compaction and expiry. Where one line hides the other, they agree."
+		for _, t := range []timeline{files, {name: stem + "-stored", series: "stored_bytes", title: "Storage", axis: "Stored"}} {
+			t.caption = "The real table is counted after each commit, compaction and expiry."
 			add("Over time", both.timeline(t, levelsOf, true))
 		}
 	}

@@ -7,11 +7,15 @@ import (
 
 	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/internal/stats/series"
+	"github.com/wabench/wabench/internal/text/prose"
 	"github.com/wabench/wabench/simulator"
 )
 
 // ruling is what a report opens with. Each entry is a sentence or two of plain text.
 type ruling struct {
+	// Recommendation comes first, and WhatIf says what would change it.
+	Recommendation string
+	WhatIf         []string
 	// Best says who wins what, Trouble who falls behind, loses work or fails a check, and Caveats
 	// how far all that can be trusted.
 	Best, Trouble, Caveats []string
@@ -21,7 +25,7 @@ type ruling struct {
 // format with markup must escape them. An inspection has its findings instead, and no verdict.
 func verdict(r *simulator.Result) []string {
 	v := rulingOf(r)
-	return slices.Concat(v.Best, v.Trouble, v.Caveats)
+	return slices.DeleteFunc(slices.Concat([]string{v.Recommendation}, v.WhatIf, v.Best, v.Trouble, v.Caveats), func(s string) bool { return s == "" })
 }
 
 func rulingOf(r *simulator.Result) (v ruling) {
@@ -40,6 +44,12 @@ func rulingOf(r *simulator.Result) (v ruling) {
 		v = sweepRuling(r, sweepPoints)
 	} else {
 		v = sweepPoints[0].ruling(runSeconds)
+	}
+	if rec := r.Recommendation; rec != nil {
+		v.Recommendation = rec.Reason
+		for _, w := range rec.WhatIf {
+			v.WhatIf = append(v.WhatIf, "With "+w.Change+": "+w.Finding)
+		}
 	}
 	v.Trouble = slices.Concat(v.Trouble, whoIsAffected(r, sweepPoints, lostWork), failedChecks(r))
 	if !r.Complete && len(r.Runs) < len(sweepPoints)*len(seedsOf(r))*len(pooled(r).contenders) {
@@ -77,7 +87,7 @@ func (c sweepPoint) ruling(runSeconds float64) (v ruling) {
 
 // judge names the winners of a goal and the last, with the main cause of its figure.
 func (c sweepPoint) judge(g goal) string {
-	winners, rest := c.rank(g.gauge)
+	winners, rest := c.rank(g)
 	if len(winners) == 0 {
 		return ""
 	}
@@ -105,7 +115,7 @@ func (c sweepPoint) judge(g goal) string {
 		text += " (" + timesAs(last.Mean/first.Mean) + ")"
 	}
 	text += g.cause(c.r, last.contender, first.contender)
-	if peers := slices.DeleteFunc(rest[:len(rest)-1], func(s standing) bool { return !ties(s.Interval, last.Interval) }); len(peers) > 0 {
+	if peers := slices.DeleteFunc(rest[:len(rest)-1], func(s standing) bool { return !s.Ties(last.Interval) }); len(peers) > 0 {
 		text += "; " + joinLabels(labelsOf(peers)) + " " + conjugate("tie", len(peers)) + " with it"
 	}
 	return text + "."
@@ -119,30 +129,26 @@ func timesAs(ratio float64) string {
 	return metrics.Format(ratio, metrics.Ratio)
 }
 
-// reservation keeps a system that cannot do the job from passing for the best choice.
+// reservation keeps a system that fails a check from passing for the best choice.
 func (c sweepPoint) reservation(g goal, winners []standing) string {
 	fit := c
 	fit.contenders = slices.DeleteFunc(slices.Clone(c.contenders), func(s contender) bool {
-		return s.fallsBehind() || slices.ContainsFunc(c.r.Checks, func(k simulator.CheckResult) bool { return !k.Passed && k.Label == s.label })
+		return slices.ContainsFunc(c.r.Checks, func(k simulator.CheckResult) bool { return !k.Passed && k.Label == s.label })
 	})
-	next, _ := fit.rank(g.gauge)
+	next, _ := fit.rank(g)
 	if len(next) == 0 || slices.ContainsFunc(winners, func(s standing) bool { return s.label == next[0].label }) {
 		return ""
 	}
-	which := "keep up"
-	if len(c.r.Checks) > 0 {
-		which += " and pass the checks"
-	}
-	return fmt.Sprintf(", but of those that %s it is %s, at %s", which, joinLabels(labelsOf(next)),
+	return fmt.Sprintf(", but of those that pass the checks it is %s, at %s", joinLabels(labelsOf(next)),
 		metrics.Format(next[0].Mean, define(c.r, g.metric).Unit))
 }
 
 // otherReads names the winners of the reads at which those of the main read do not win.
 func (c sweepPoint) otherReads() (text string) {
-	main, _ := c.rank(readGoal(mainRead(c.r)).gauge)
+	main, _ := c.rank(readGoal(mainRead(c.r)))
 	for _, read := range readNames(c.r) {
 		g := readGoal(read)
-		winners, _ := c.rank(g.gauge)
+		winners, _ := c.rank(g)
 		if len(winners) > 0 && len(shared(labelsOf(main), labelsOf(winners))) == 0 {
 			text += fmt.Sprintf(" %s %s%s: %s.", joinLabels(labelsOf(winners)), g.won(len(winners)), g.per,
 				metrics.Format(winners[0].Mean, metrics.Millis))
@@ -154,8 +160,8 @@ func (c sweepPoint) otherReads() (text string) {
 // staleness says so if the cheapest system buys its price with much older data.
 func (c sweepPoint) staleness() string {
 	const freshness = "freshness_s_mean"
-	cheapest, _ := c.rank(costGoal.gauge)
-	freshest, _ := c.rank(gaugeOf(freshness))
+	cheapest, _ := c.rank(costGoal)
+	freshest, _ := c.rank(goalOf(freshness))
 	if len(cheapest) == 0 || len(freshest) == 0 || cheapest[0].mean(freshness) < 1.5*freshest[0].Mean {
 		return ""
 	}
@@ -165,10 +171,15 @@ func (c sweepPoint) staleness() string {
 
 // laggards has a sentence for each group of systems that lag in the same way for the same reason.
 func (c sweepPoint) laggards() (sentences []string) {
+	for _, s := range c.contenders {
+		if why := s.shortfall(); why != "" {
+			sentences = append(sentences, s.label+" "+why+". It wins nothing.")
+		}
+	}
 	for _, p := range []series.Pace{series.FallsBehind, series.RunsLate, series.CatchesUp} {
 		var byCause grouping[contender]
 		for _, s := range c.contenders {
-			if s.pace() == p {
+			if s.pace() == p && s.shortfall() == "" {
 				byCause.add(lagCause(c.r, s), s)
 			}
 		}
@@ -249,7 +260,7 @@ func whoIsAffected(r *simulator.Result, sweepPoints []sweepPoint, doubts ...doub
 		}
 		who := listed(points.keys)
 		if len(points.keys) == everyone && everyone > 2 {
-			who = "all " + counted(everyone, "system")
+			who = "all " + prose.Counted(everyone, "system")
 		}
 		if n := len(slices.CompactFunc(affected, slices.Equal)); len(sweepPoints) > 1 {
 			who += fmt.Sprintf(" (at %d of %d points)", n, len(sweepPoints))
@@ -261,7 +272,7 @@ func whoIsAffected(r *simulator.Result, sweepPoints []sweepPoint, doubts ...doub
 
 func seedRemark(r *simulator.Result) []string {
 	if n := len(seedsOf(r)); n > 1 {
-		text := fmt.Sprintf("Figures are means of %d seeds, and a difference inside their spread, or within %s, is a tie.", n, percent(tieShare))
+		text := fmt.Sprintf("Figures are means of %d seeds, and a difference inside their spread, or the lab's measured error, is a tie.", n)
 		if n == 2 {
 			text += " Two seeds give very wide intervals: more would break some ties."
 		}
@@ -270,7 +281,7 @@ func seedRemark(r *simulator.Result) []string {
 	if len(pooled(r).contenders) < 2 {
 		return nil
 	}
-	return []string{"With one seed, only differences within " + percent(tieShare) + " count as ties; --seeds 5 shows the spread."}
+	return []string{"With one seed, only differences within the lab's measured error are ties; --seeds 5 adds their spread."}
 }
 
 // grouping keeps its keys in the order in which they came.

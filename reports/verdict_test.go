@@ -50,7 +50,7 @@ func TestTies(t *testing.T) {
 func TestAWinnerThatFailsIsNotRecommended(t *testing.T) {
 	r := priced([]float64{1}, []float64{2}, []float64{3})
 	r.Checks = []simulator.CheckResult{{Expect: "x < 1", Label: "a"}, {Expect: "x < 1", Label: "b", Passed: true}}
-	wantText(t, verdictText(r), "a costs least: $1 a month, but of those that keep up and pass the checks it is b, at $2.", `a fails the check "x < 1".`)
+	wantText(t, verdictText(r), "a costs least: $1 a month, but of those that pass the checks it is b, at $2.", `a fails the check "x < 1".`)
 }
 
 func TestLostConflictsAreNamed(t *testing.T) {

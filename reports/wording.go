@@ -8,6 +8,7 @@ import (
 
 	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/internal/stats/spread"
+	"github.com/wabench/wabench/internal/text/prose"
 	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/simulator"
 )
@@ -59,7 +60,7 @@ func workload(r *simulator.Result) string {
 	add("%s a row", extent(r, "row_bytes"))
 	switch seeds := seedsOf(r); {
 	case len(seeds) > 1:
-		add("%s", counted(len(seeds), "seed"))
+		add("%s", prose.Counted(len(seeds), "seed"))
 	case r.Scenario != nil:
 		add("seed %s", strconv.FormatInt(append(seeds, r.Scenario.Seed)[0], 10))
 	}
@@ -136,7 +137,7 @@ func key(r *simulator.Result) string {
 	}
 	text += " Freshness is the age of a batch's oldest change when it shows, on average."
 	if len(seedsOf(r)) > 1 {
-		text += " ± is the " + percent(spread.Confidence) + " interval of the mean over seeds."
+		text += " ± is the " + metrics.Percent(spread.Confidence) + " interval of the mean over seeds."
 	}
 	return text
 }
@@ -185,29 +186,14 @@ func failure(c simulator.CheckResult, unit string) string {
 	return "got " + value + ", limit " + limit
 }
 
-// percent never rounds a part down to nothing.
-func percent(share float64) string {
-	if share > 0 && share < 0.001 {
-		return "<0.1%"
-	}
-	return strings.TrimSuffix(strconv.FormatFloat(100*share, 'f', 1, 64), ".0") + "%"
-}
-
 // listed joins words as in "a, b and c".
-func listed(words []string) string { return listedWith(words, "and") }
-
-func listedWith(words []string, conjunction string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
-}
+func listed(words []string) string { return prose.Listed(words, "and") }
 
 // joinLabels cuts a long list of systems short.
 func joinLabels(labels []string) string {
 	const most = 5
 	if len(labels) > most {
-		labels = append(slices.Clone(labels[:most-1]), counted(len(labels)-most+1, "other"))
+		labels = append(slices.Clone(labels[:most-1]), prose.Counted(len(labels)-most+1, "other"))
 	}
 	return listed(labels)
 }

@@ -36,9 +36,11 @@ const (
 	defaultCompactEvery   = time.Hour
 	defaultExpireEvery    = time.Hour
 	defaultRetain         = Native
-	defaultWriters        = 4
-	defaultCompactors     = 2
 	defaultReaders        = 4
+	// defaultDriver is that of spark.driver.cores, and of kubernetes.jobmanager.cpu.amount in Flink.
+	defaultDriver  = 1
+	// defaultStartup is an assumption: machines are provisioned, and a JVM starts and warms up.
+	defaultStartup = 5 * time.Minute
 )
 
 // localities holds each kind's defaults.

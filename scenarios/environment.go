@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -24,15 +25,17 @@ func bind[T any](key string, field *T, parse parser[T], show func(T) *node) figu
 }
 
 func (e *Environment) figures() []figure {
-	workers := count(1, maxWorkers)
 	latency := within(units.Duration, 0, maxLatency, units.ExactDuration)
 	speed := within(rateOf(true, "90 MB/s"), kilobyte, maxRate, func(x float64) string { return speedNode(x).text })
 	merging := within(rateOf(false, "5M/s"), 1, maxRate, func(x float64) string { return rateNode(x).text })
 	price := within(dollars, 0, maxPrice, units.ExactNumber)
 	return []figure{
-		bind("writers", &e.Writers, workers, countNode),
-		bind("compactors", &e.Compactors, workers, countNode),
-		bind("readers", &e.Readers, workers, countNode),
+		bind("writers", &e.Writers, workersOrAuto, workersNode),
+		bind("compactors", &e.Compactors, workersOrAuto, workersNode),
+		bind("readers", &e.Readers, count(1, maxWorkers), countNode),
+		either("billing", &e.Shared, "dedicated", "shared"),
+		bind("driver", &e.Driver, count(0, maxWorkers), countNode),
+		bind("startup", &e.Startup, latency, durationNode),
 		bind("get_latency", &e.GetLatency, latency, durationNode),
 		bind("put_latency", &e.PutLatency, latency, durationNode),
 		bind("commit_latency", &e.CommitLatency, latency, durationNode),
@@ -43,7 +46,7 @@ func (e *Environment) figures() []figure {
 		bind("merge_rate", &e.MergeRowsPerSecond, merging, rateNode),
 		bind("shuffle_speed", &e.ShuffleBytesPerSecond, speed, speedNode),
 		bind("overhead", &e.Overhead, within(units.Number, 0, maxOverhead, units.ExactNumber), numberNode),
-		bind("cache", &e.Cold, isCold, func(cold bool) *node { return textNode(cacheWords[cold]) }),
+		either("cache", &e.Cold, "warm", "cold"),
 		bind("storage_price", &e.StorageGBMonth, price, numberNode),
 		bind("put_price", &e.PutsPer1000, price, numberNode),
 		bind("get_price", &e.GetsPer1000, price, numberNode),
@@ -53,11 +56,40 @@ func (e *Environment) figures() []figure {
 	}
 }
 
-var cacheWords = map[bool]string{false: "warm", true: "cold"}
+// either binds a flag that is spelled as one of two words.
+func either(key string, field *bool, off, on string) figure {
+	parse := func(text string) (bool, error) {
+		word, err := oneOf(off, on)(text)
+		return word == on, err
+	}
+	return bind(key, field, parse, func(isOn bool) *node { return textNode(map[bool]string{false: off, true: on}[isOn]) })
+}
 
-func isCold(text string) (bool, error) {
-	word, err := oneOf(cacheWords[false], cacheWords[true])(text)
-	return word == cacheWords[true], err
+var workersOrAuto = orWord(wordAuto, Auto, count(1, maxWorkers))
+
+func workersNode(n int) *node {
+	if n == Auto {
+		return textNode(wordAuto)
+	}
+	return countNode(n)
+}
+
+// EnvironmentOf is the environment with a system's own workers.
+func (s *Scenario) EnvironmentOf(system System) Environment {
+	e := s.Environment
+	e.Writers, e.Compactors = cmp.Or(system.Writers, e.Writers), cmp.Or(system.Compactors, e.Compactors)
+	return e
+}
+
+// Unsized is the environment with the workers that stand for [Auto] where no simulation can choose them.
+func (e Environment) Unsized() Environment {
+	if e.Writers == Auto {
+		e.Writers = 4
+	}
+	if e.Compactors == Auto {
+		e.Compactors = 2
+	}
+	return e
 }
 
 func dollars(text string) (float64, error) {
@@ -68,7 +100,8 @@ func decodeEnvironment(s section) Environment {
 	profile := get(s, "profile", "s3", oneOf(slices.Sorted(maps.Keys(profiles))...))
 	e := profiles[profile]
 	e.Profile = profile
-	e.Writers, e.Compactors, e.Readers = defaultWriters, defaultCompactors, defaultReaders
+	e.Writers, e.Compactors, e.Readers = Auto, Auto, defaultReaders
+	e.Driver, e.Startup = defaultDriver, defaultStartup
 	for _, f := range e.figures() {
 		f.read(s)
 	}

@@ -42,6 +42,10 @@ func (s *Scenario) UnmarshalJSON(data []byte) error {
 	if *s = *decoded; !s.SetsHorizon() {
 		s.Horizon = 0
 	}
+	// Likewise, one with workers and no billing paid for their busy time.
+	if environment, ok := object["environment"].(map[string]any); ok && environment["writers"] != nil && environment["billing"] == nil {
+		s.Environment.Shared = true
+	}
 	return nil
 }
 

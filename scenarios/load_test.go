@@ -90,7 +90,7 @@ func TestDefaults(t *testing.T) {
 	})
 	equal(t, s.Maintenance, Maintenance{new(time.Hour), new(time.Hour), new(Native), new(AutoConcurrent)})
 	equal(t, s.Environment, Environment{
-		"s3", 4, 2, 4, 30 * time.Millisecond, 60 * time.Millisecond, 100 * time.Millisecond,
+		"s3", Auto, Auto, 4, false, 1, 5 * time.Minute, 30 * time.Millisecond, 60 * time.Millisecond, 100 * time.Millisecond,
 		90 << 20, 90 << 20, 112 << 20, 31 << 20, 1.4e6, 27 << 20, 1, false, 0.023, 0.005, 0.0004, 0, 0, 0.076,
 	})
 	equal(t, labels(s), "paimon lsm-leveled iceberg-cow iceberg-mor iceberg-eq iceberg-dv")
@@ -146,7 +146,7 @@ func TestEveryKey(t *testing.T) {
 		},
 		Maintenance: Maintenance{new(15 * time.Minute), new(Never), new(Native), new(Concurrent)},
 		Environment: Environment{
-			"s3-express", 1, 3, 5, time.Millisecond, 2 * time.Millisecond, 0,
+			"s3-express", 1, 3, 5, true, 2, 90 * time.Second, time.Millisecond, 2 * time.Millisecond, 0,
 			1 << 20, 2 << 20, 3 << 20, 4 << 20, 1e6, 5 << 20, 0.5, true, 1, 2, 3, 4, 5, 0.5,
 		},
 		Systems: []System{{

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -119,4 +120,16 @@ func columnOf(d *decoder, t Table) parser[string] {
 		}
 		return name, nil
 	}
+}
+
+// MainRead names the read with the highest rate or, if none has a rate, the first scan or else the first read.
+// It is empty if there is no read.
+func (s *Scenario) MainRead() string {
+	if len(s.Reads) == 0 {
+		return ""
+	}
+	if main := slices.MaxFunc(s.Reads, func(a, b Read) int { return cmp.Compare(a.PerSecond, b.PerSecond) }); main.PerSecond > 0 {
+		return main.Name
+	}
+	return s.Reads[max(slices.IndexFunc(s.Reads, func(r Read) bool { return r.Kind == "scan" }), 0)].Name
 }

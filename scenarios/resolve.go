@@ -210,6 +210,8 @@ func (s System) node() *node {
 		add("commit_every", when(s.CommitEvery != 0, durationNode(s.CommitEvery))).
 		add("max_batch", when(s.MaxBatch != 0, countNode(s.MaxBatch))).
 		add("match", when(s.Match != "", textNode(s.Match))).
+		add("writers", when(s.Writers != 0, workersNode(s.Writers))).
+		add("compactors", when(s.Compactors != 0, workersNode(s.Compactors))).
 		add("maintenance", s.Maintenance.node()).
 		add("options", when(len(s.Options) > 0, options))
 }

@@ -201,12 +201,22 @@ const (
 	BetweenCommits Concurrency = "false"
 )
 
+// Auto is a number of workers that the lab chooses for each system.
+const Auto = -1
+
 // Environment is the storage and the workers that turn counted work into time and money.
 // Figures that the file does not set come from the profile.
 type Environment struct {
 	// Profile is "s3", "s3-express" or "local".
-	Profile                      string
+	Profile string
+	// These are vCPUs. Writers and Compactors may be [Auto].
 	Writers, Compactors, Readers int
+	// Shared bills busy time only, as on a cluster that other tables keep full.
+	Shared bool
+	// Driver is the vCPUs of each process that coordinates workers or keeps a catalog.
+	Driver int
+	// Startup is what a job pays for before it can work.
+	Startup time.Duration
 
 	GetLatency, PutLatency, CommitLatency time.Duration
 	// Speeds are for one worker. Encoding and decoding count uncompressed bytes.
@@ -239,6 +249,8 @@ type System struct {
 	MaxBatch int64
 	// Match says which files a MERGE searches: "partitions", "key" or "range". Empty is "partitions".
 	Match string
+	// Writers and Compactors, unless zero, replace the environment's. They may be [Auto].
+	Writers, Compactors int
 	// Options holds upstream's dotted names, and their values as text.
 	Options map[string]string
 	// Maintenance overrides that of the scenario and its phases.

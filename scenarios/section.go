@@ -25,11 +25,11 @@ var shapes = []shape{
 		strings.Fields("name duration commits commit_every rate batch mix locality columns late maintenance every at trace")},
 	{"maintenance", "in a maintenance table", strings.Fields("compact_every expire_every retain concurrent")},
 	{"environment", "under [environment]",
-		strings.Fields(`profile writers compactors readers get_latency put_latency commit_latency read_speed write_speed
+		strings.Fields(`profile writers compactors readers billing driver startup get_latency put_latency commit_latency read_speed write_speed
 			decode_speed encode_speed merge_rate shuffle_speed overhead cache
 			storage_price put_price get_price write_price read_price worker_price`)},
 	{"read", "under [[reads]]", strings.Fields("kind name every count columns column selectivity locality rate")},
-	{"system", "under [[systems]]", strings.Fields("use label commit_every max_batch match options maintenance")},
+	{"system", "under [[systems]]", strings.Fields("use label commit_every max_batch match writers compactors options maintenance")},
 	{"check", "under [[checks]]", strings.Fields("system expect")},
 	{"column", "in an entry of table.columns", strings.Fields("name type distinct length nulls aggregate sequence")},
 	{"mix", "in a phase's mix", strings.Fields("insert update delete noop")},

@@ -53,10 +53,10 @@ func TestErrorf(t *testing.T) {
 	for path, want := range map[string]string{
 		"table rows":     everyKey + ":7: table.rows: bad",
 		"table row_size": everyKey + ":6: table.row_size: bad",
-		"systems 0 options num-sorted-run.compaction-trigger": everyKey + ":86: systems.0.options.num-sorted-run.compaction-trigger: bad",
-		"systems 1 maintenance retain":                        everyKey + ":91: systems.1.maintenance.retain: bad",
+		"systems 0 options num-sorted-run.compaction-trigger": everyKey + ":89: systems.0.options.num-sorted-run.compaction-trigger: bad",
+		"systems 1 maintenance retain":                        everyKey + ":94: systems.1.maintenance.retain: bad",
 		"systems 1 options x":                                 "--set systems.1.options.x=1: bad",
-		"checks 0 expect":                                     everyKey + ":100: checks.0.expect: bad",
+		"checks 0 expect":                                     everyKey + ":103: checks.0.expect: bad",
 	} {
 		equal(t, message(t, s.Errorf(strings.Fields(path), "%s", "bad")), want)
 	}

@@ -38,6 +38,8 @@ func decodeSystem(s section, phases []Phase) System {
 		CommitEvery: decodeOwnInterval(s, phases),
 		MaxBatch:    get(s, "max_batch", 0, count[int64](1, maxRows)),
 		Match:       get(s, "match", "", oneOf("partitions", "key", "range")),
+		Writers:     get(s, "writers", 0, workersOrAuto),
+		Compactors:  get(s, "compactors", 0, workersOrAuto),
 		Options:     decodeOptions(s),
 		Maintenance: decodeMaintenance(s, Maintenance{}),
 	}

@@ -158,6 +158,8 @@ func parseLimit(text, unit string) (float64, error) {
 		return float64(d) / float64(time.Millisecond), err
 	case metrics.Dollars:
 		return units.Number(strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(text), "$"), "usd"))
+	case metrics.Share:
+		return units.Share(text)
 	case metrics.Ratio:
 		return units.Number(strings.TrimRight(text, "xX×"))
 	default:

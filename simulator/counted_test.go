@@ -19,12 +19,16 @@ import (
 func onCounts(t failer, text string, sets ...string) (*Result, []*sim.Table) {
 	t.Helper()
 	lab := mustLab(t, text, Options{Simulate: true}, sets...)
-	run := lab.onCounts(lab.sample())[0]
-	result, err := lab.drive(context.Background(), run)
+	runs := lab.onCounts(lab.sample())
+	result, err := lab.drive(context.Background(), slices.Clone(runs)...)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
-	return result, run.Tables
+	var tables []*sim.Table
+	for _, run := range runs {
+		tables = append(tables, run.Tables...)
+	}
+	return result, tables
 }
 
 // With no rows to check, these are what shows a simulation that has gone wrong.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wabench/wabench/internal/plane/sizing"
 	"github.com/wabench/wabench/internal/sim"
+	"github.com/wabench/wabench/internal/sim/capacity"
 	"github.com/wabench/wabench/internal/sim/feed"
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/text/units"
@@ -49,8 +50,21 @@ func (l *Lab) placed() (systems []sim.System) {
 	return systems
 }
 
-func (l *Lab) onCounts(sample *sizing.Sample) []*sim.Run {
-	return sim.Simulate(l.spec(), sample, l.placed())
+// onCounts prepares a simulation of each system, which chooses its workers if they are auto.
+func (l *Lab) onCounts(sample *sizing.Sample) (runs []*sim.Run) {
+	spec := l.spec()
+	for _, e := range l.entries {
+		system := e.placed()
+		if e.isAuto() {
+			system.Search, system.Build = capacity.NewSearch(e.workers, l.timeline.End), e.build
+		}
+		runs = append(runs, sim.Simulate(spec, sample, system))
+	}
+	return runs
+}
+
+func (l *Lab) simulate(ctx context.Context) (*Result, error) {
+	return l.drive(ctx, l.onCounts(l.sample())...)
 }
 
 // drive takes the runs of all systems to their end, and makes a result of them.
@@ -62,7 +76,7 @@ func (l *Lab) drive(ctx context.Context, runs ...*sim.Run) (*Result, error) {
 	result := l.Preview()
 	result.Complete = true
 	for i, report := range outcome.Reports {
-		l.fill(&result.Runs[i], report)
+		l.fill(&result.Runs[i], l.entries[i], report)
 		result.Warnings = append(result.Warnings, report.Warnings...)
 	}
 	if missing := l.plannedChanges() - float64(outcome.Changes); missing > 0 {
@@ -72,53 +86,54 @@ func (l *Lab) drive(ctx context.Context, runs ...*sim.Run) (*Result, error) {
 	return result, nil
 }
 
-// complete takes a run to its end and then through its horizon, and applies the checks. If only the
-// horizon fails, the run is returned beside the error.
-func (l *Lab) complete(ctx context.Context, runs ...*sim.Run) (*Result, error) {
-	own, far := l.splitProgress()
-	result, err := own.drive(ctx, runs...)
-	if err != nil {
+// complete simulates the horizon, has run take the scenario itself to its end with the workers of that, and applies the checks.
+func (l *Lab) complete(ctx context.Context, run func(*Lab) (*Result, error)) (*Result, error) {
+	first, own := l.splitProgress()
+	far := farResult{horizon: l.horizon}
+	var sized []SystemRun
+	if l.simulatesHorizon() {
+		var err error
+		if far, err = first.simulateHorizon(ctx); err != nil {
+			return nil, err
+		}
+		sized = far.runs
+	} else if l.choosesWorkers() && !l.options.Simulate {
+		r, err := first.simulated().simulate(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("in the simulation that chooses the workers: %w", err)
+		}
+		sized = r.Runs
+	}
+	result, err := run(own.withWorkersOf(sized))
+	if result == nil {
 		return nil, err
 	}
-	if err := far.addHorizon(ctx, result); err != nil {
-		result.Complete = false
-		result.Warnings = append(result.Warnings, "the horizon did not finish, so these figures are the run's alone")
-		return result, err
+	for i, simulated := range sized {
+		// Real rows confirm or refute a shortfall, and only the simulation knows that more workers would not mend it.
+		if c := result.Runs[i].Cluster; c.Shortfall != "" && simulated.Cluster.Shortfall != "" {
+			c.Shortfall = simulated.Cluster.Shortfall
+		}
+	}
+	if far.end > 0 {
+		if far.runs == nil {
+			far.runs = result.Runs
+		}
+		far.addTo(result)
 	}
 	for _, c := range l.checks {
 		result.Checks = append(result.Checks, c.evaluate(result.Runs)...)
 	}
-	return result, nil
+	return result, err
 }
 
-// splitProgress gives the run and its horizon each their part of the lab's progress.
-func (l *Lab) splitProgress() (own, far *Lab) {
-	progress := l.options.Progress
-	if progress == nil || !l.simulatesHorizon() {
-		return l, l
-	}
-	// A commit on real rows takes about as long as so many simulated ones.
-	const realCommit, steps = 800, 10_000
-	weight := l.timeline.End.Seconds()
-	if !l.options.Simulate {
-		weight *= realCommit
-	}
-	split, reached := int(steps*weight/(weight+l.horizon.end.Seconds())), 0
-	between := func(from, to int) *Lab {
-		lab := *l
-		lab.options.Progress = func(done, total int) {
-			reached = max(reached, from+int(float64(to-from)*float64(done)/float64(total)))
-			progress(reached, steps)
-		}
-		return &lab
-	}
-	return between(0, split), between(split, steps)
-}
-
-func (l *Lab) fill(run *SystemRun, report sim.Report) {
+func (l *Lab) fill(run *SystemRun, e entry, report sim.Report) {
 	run.Metrics, run.Series, run.BytesByLevel = report.Metrics, toSeries(report.Series), report.BytesByLevel
 	run.ShortCuts = ShortCuts{report.Shards.Tenants, report.Shards.Buckets, report.Leapt.Seconds()}
 	run.OverrunSeconds = (report.Elapsed - l.timeline.End).Seconds()
+	for _, files := range report.FilesByLevel {
+		run.FilesByLevel = append(run.FilesByLevel, files)
+	}
+	run.Cluster = e.cluster(run, report)
 	for i, read := range l.scenario.Reads {
 		own := report.Reads[i]
 		run.Reads = append(run.Reads, ReadRun{Name: read.Name, Kind: read.Kind, Series: toSeries(own.Series), LatencyMillis: own.LatencyMillis})

@@ -44,27 +44,35 @@ func (l *Lab) Forecast(ctx context.Context) (Forecast, error) {
 		if point.trace != nil {
 			continue
 		}
-		diskBytes, seconds, err := point.forecast(ctx)
+		diskBytes, seconds, err := point.forecast(ctx, l.hasWhatIfs())
 		if err != nil {
 			return f, err
 		}
-		f.DiskBytes, total = max(f.DiskBytes, int64(diskBytes)), total+seconds*float64(max(l.options.Seeds, 1))
+		f.DiskBytes, total = max(f.DiskBytes, int64(diskBytes)), total+seconds
 	}
 	f.Duration = time.Duration(min(total, queue.Never.Seconds()/2) * float64(time.Second))
 	return f, nil
 }
 
-func (l *Lab) forecast(ctx context.Context) (diskBytes, seconds float64, err error) {
+func (l *Lab) forecast(ctx context.Context, withWhatIfs bool) (diskBytes, seconds float64, err error) {
 	if l.options.Simulate {
 		seconds, err = l.forecastOnCounts(ctx)
 	} else {
 		diskBytes, seconds, err = l.forecastOnRows(ctx)
 	}
-	if err != nil || !l.simulatesHorizon() {
-		return diskBytes, seconds, err
+	var simulating float64
+	if l.options.Simulate {
+		simulating = seconds
 	}
-	further, err := l.carriedOn(l.horizon.end).forecastOnCounts(ctx)
-	return diskBytes, seconds + further, err
+	if err == nil && l.simulatesHorizon() {
+		var further float64
+		further, err = l.carriedOn(l.horizon.end).forecastOnCounts(ctx)
+		seconds, simulating = seconds+further, simulating+further
+	}
+	if seconds *= float64(max(l.options.Seeds, 1)); withWhatIfs {
+		seconds += simulating * whatIfSystems / float64(len(l.entries))
+	}
+	return diskBytes, seconds, err
 }
 
 // simulateStart simulates up to so many commits. What comes after them is taken to be scale times as much, with them.
@@ -74,7 +82,10 @@ func (l *Lab) simulateStart(ctx context.Context, commits int) (_ []sim.Report, s
 		start := *l.timeline
 		start.Commits, start.End = all[:commits], all[commits-1].Time
 		lab.timeline, lab.leftOut = &start, len(all)-commits
-		scale = max(float64(len(all))/float64(commits), l.plannedChanges()/lab.plannedChanges())
+		// Real rows take their time, and a simulation goes by its commits.
+		if scale = float64(len(all)) / float64(commits); !l.options.Simulate {
+			scale = max(scale, l.plannedChanges()/lab.plannedChanges())
+		}
 	}
 	small := lab.options.references.sample(lab.table, lab.scenario.Phases, sizing.SampleRows(lab.table, 0))
 	outcome, err := sim.Drive(ctx, lab.onCounts(small()), nil, 0)

@@ -10,9 +10,6 @@ import (
 	"github.com/wabench/wabench/internal/stats/grid"
 )
 
-// progressSteps is the share of a study's progress that one seed at one point has.
-const progressSteps = 1000
-
 // gathering is the result of a study as it grows.
 type gathering struct {
 	*study
@@ -68,17 +65,15 @@ func (st *study) placed(remarks grid.Remarks[string]) []string {
 }
 
 // run takes one point and seed at a time, since the systems of each fill the processors already.
-func (st *study) run(ctx context.Context) (*Result, error) {
+func (st *study) run(ctx context.Context, progress func(done, total int)) (*Result, error) {
 	g := gathering{study: st, known: st.preview()}
 	total := len(st.labs) * st.seeds
 	for i := range total {
 		point, seed := i/st.seeds, st.scenario.Seed+int64(i%st.seeds)
 		lab := st.labs[point].withSeed(seed)
-		if progress := st.options.Progress; progress != nil {
-			lab.options.Progress = func(done, steps int) { progress(i*progressSteps+done*progressSteps/steps, total*progressSteps) }
-		}
+		lab.options.Progress = progress
 		// A complete result comes with an error if only the clearing up failed.
-		result, err := lab.Run(ctx)
+		result, err := lab.during(float64(i)/float64(total), float64(i+1)/float64(total)).runOnce(ctx)
 		if result != nil && result.Complete {
 			g.add(point, result)
 		}

@@ -27,10 +27,12 @@ type failer interface {
 	Fatalf(format string, args ...any)
 }
 
-// tryLab gives a scenario a horizon only if it names one.
+// tryLab gives a scenario a horizon, and leaves its workers to the lab, only if it says so.
 func tryLab(text string, options Options, sets ...string) (*Lab, error) {
-	if !strings.Contains(text+strings.Join(sets, " "), "horizon") {
-		sets = append([]string{"horizon=none"}, sets...)
+	for _, usual := range [][2]string{{"horizon", "horizon=none"}, {"writers", "environment.writers=4"}, {"compactors", "environment.compactors=2"}} {
+		if !strings.Contains(text+strings.Join(sets, " "), usual[0]) {
+			sets = append([]string{usual[1]}, sets...)
+		}
 	}
 	s, err := scenarios.Parse("test.toml", []byte(text), sets...)
 	if err != nil {
@@ -75,16 +77,18 @@ func runInMemory(lab *Lab) (outcome, error) {
 
 // runOn runs as many of a lab's systems as it is given backends.
 func runOn(ctx context.Context, lab *Lab, backends ...store.Backend) (o outcome, err error) {
-	var systems []sim.System
-	for i, backend := range backends {
-		system := lab.entries[i].placed()
-		system.Backend = backend
-		systems = append(systems, system)
-	}
-	run, stop := lab.onRows(ctx, systems)
-	defer stop()
-	o.Run = run
-	o.Result, err = lab.complete(ctx, run)
+	o.Result, err = lab.complete(ctx, func(lab *Lab) (*Result, error) {
+		var systems []sim.System
+		for i, backend := range backends {
+			system := lab.entries[i].placed()
+			system.Backend = backend
+			systems = append(systems, system)
+		}
+		run, stop := lab.onRows(ctx, systems)
+		defer stop()
+		o.Run = run
+		return lab.drive(ctx, run)
+	})
 	return o, err
 }
 

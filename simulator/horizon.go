@@ -47,13 +47,6 @@ func (l *Lab) planHorizon() (long *Lab) {
 	return long
 }
 
-// dropHorizon runs a steady scenario without the horizon that it has by default.
-func (l *Lab) dropHorizon(why string) {
-	l.scenario = new(*l.scenario)
-	l.scenario.Horizon = 0
-	l.warnings = append(l.warnings, "there is no horizon, so figures for a day or a month repeat the run, because "+why)
-}
-
 // simulatesHorizon reports whether that takes a simulation beside the run.
 func (l *Lab) simulatesHorizon() bool {
 	return l.horizon.end > 0 && (!l.options.Simulate || l.horizon.end > l.timeline.End)
@@ -67,11 +60,7 @@ func (l *Lab) horizonWarning(h horizon) string {
 func (l *Lab) emptyAt() time.Duration {
 	rows, lastWithRows := float64(l.table.Rows), time.Duration(0)
 	for _, c := range l.timeline.Commits {
-		for _, part := range c.Parts {
-			mix := l.scenario.Phases[part.Phase].Mix
-			rows += float64(part.Changes) * (mix.Insert - mix.Delete) / timeline.TotalWeight(mix)
-		}
-		if rows >= 0 {
+		if rows += c.NetRows(l.scenario.Phases); rows >= 0 {
 			lastWithRows = c.Time
 		}
 	}
@@ -86,59 +75,52 @@ func (l *Lab) carriedOn(until time.Duration) *Lab {
 	long := *l
 	long.scenario, long.horizon, long.checks = l.scenario.CarriedOn(until), horizon{}, nil
 	long.timeline = timeline.New(long.scenario.Phases, l.sizes.RowBytes)
-	long.options.Simulate, long.isHorizon = true, true
-	long.entries = make([]entry, len(l.entries))
-	for i, e := range l.entries {
-		e.parts = e.simulated
-		long.entries[i] = e
-	}
-	return &long
+	long.isHorizon = true
+	return long.simulated()
 }
 
-// addHorizon simulates the horizon, and gives each run of a result its figures and its costs.
-func (l *Lab) addHorizon(ctx context.Context, r *Result) error {
-	h, runs := l.horizon, r.Runs
-	if h.end == 0 {
-		return nil
-	}
-	if l.simulatesHorizon() {
-		long, err := l.simulateUntil(ctx, h.end)
-		for {
-			full, ok := errors.AsType[*sim.FullError](err)
-			if !ok || full.Before < l.timeline.End || full.Before >= h.end {
-				break
-			}
-			h = horizon{full.Before, full.Error()}
-			long, err = l.simulateUntil(ctx, h.end)
+// farResult is a simulated horizon.
+type farResult struct {
+	horizon
+	runs     []SystemRun
+	warnings []string
+}
+
+// simulateHorizon goes as far as the tables fit.
+func (l *Lab) simulateHorizon(ctx context.Context) (far farResult, _ error) {
+	for far.horizon = l.horizon; ; {
+		long, err := l.carriedOn(far.end).simulate(ctx)
+		if full, ok := errors.AsType[*sim.FullError](err); ok && full.Before >= l.timeline.End && full.Before < far.end {
+			far.horizon = horizon{full.Before, full.Error()}
+			continue
+		} else if err != nil {
+			return far, fmt.Errorf("in the horizon: %w", err)
 		}
-		if h != l.horizon {
-			r.Warnings = append(r.Warnings, l.horizonWarning(h))
-		}
-		if err != nil {
-			return fmt.Errorf("in the horizon: %w", err)
+		if far.runs = long.Runs; far.horizon != l.horizon {
+			far.warnings = append(far.warnings, l.horizonWarning(far.horizon))
 		}
 		for _, warning := range long.Warnings[len(l.warnings):] {
-			r.Warnings = append(r.Warnings, "in the horizon, "+warning)
+			far.warnings = append(far.warnings, "in the horizon, "+warning)
 		}
-		runs = long.Runs
+		return far, nil
 	}
-	for i, far := range runs {
-		r.Runs[i].Horizon = &Horizon{
-			Seconds: h.end.Seconds(), EndedBy: h.cut, IntervalSeconds: far.IntervalSeconds, OverrunSeconds: far.OverrunSeconds,
-			Metrics: maps.Clone(far.Metrics), Series: far.Series, Reads: far.Reads, Phases: far.Phases, BytesByLevel: far.BytesByLevel, ShortCuts: far.ShortCuts,
+}
+
+// addTo gives each run of a result its horizon, and the costs and the cluster of that.
+func (far farResult) addTo(r *Result) {
+	r.Warnings = append(r.Warnings, far.warnings...)
+	for i, long := range far.runs {
+		run := &r.Runs[i]
+		run.Cluster, run.Horizon = long.Cluster, &Horizon{
+			Seconds: far.end.Seconds(), EndedBy: far.cut, IntervalSeconds: long.IntervalSeconds, OverrunSeconds: long.OverrunSeconds,
+			Metrics: maps.Clone(long.Metrics), Series: long.Series, Reads: long.Reads, Phases: long.Phases, BytesByLevel: long.BytesByLevel, ShortCuts: long.ShortCuts,
 		}
-		for name, value := range far.Metrics {
+		for name, value := range long.Metrics {
 			if strings.HasPrefix(name, "cost_") {
-				r.Runs[i].Metrics[name] = value
+				run.Metrics[name] = value
 			}
 		}
 	}
-	return nil
-}
-
-func (l *Lab) simulateUntil(ctx context.Context, end time.Duration) (*Result, error) {
-	long := l.carriedOn(end)
-	return long.drive(ctx, long.onCounts(long.sample())...)
 }
 
 // Horizon is one system's run carried on, which is always simulated. Its fields are those of [SystemRun].
@@ -159,7 +141,7 @@ type Horizon struct {
 // AtHorizon returns the run with its horizon's figures in place of its own, or as it is if it has no horizon.
 func (r SystemRun) AtHorizon() SystemRun {
 	if h := r.Horizon; h != nil {
-		r.Horizon, r.IntervalSeconds, r.OverrunSeconds = nil, h.IntervalSeconds, h.OverrunSeconds
+		r.Horizon, r.FilesByLevel, r.IntervalSeconds, r.OverrunSeconds = nil, nil, h.IntervalSeconds, h.OverrunSeconds
 		r.Metrics, r.Series, r.Reads, r.Phases, r.BytesByLevel, r.ShortCuts = h.Metrics, h.Series, h.Reads, h.Phases, h.BytesByLevel, h.ShortCuts
 	}
 	return r

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"math"
 	"reflect"
 	"runtime"
@@ -113,7 +112,7 @@ func TestAHorizonEndsWhereItMust(t *testing.T) {
 func TestARunThatPassesTheFileLimitIsStopped(t *testing.T) {
 	lab := mustLab(t, steady+use("paimon")+use("iceberg-eq"), Options{Simulate: true, maxFiles: 100}, "phases.0.duration=1d", "maintenance.compact_every=never")
 	_, err := lab.Run(context.Background())
-	wantError(t, err, "iceberg-eq comes to hold", "all systems together may have 100")
+	wantError(t, err, "iceberg-eq comes to hold", "the limit is 100")
 }
 
 func TestChecksCanNameTheHorizon(t *testing.T) {
@@ -134,20 +133,6 @@ func TestTheFirstCompactionFindsTheLoadAtRest(t *testing.T) {
 		if len(r.Runs) != len(systems.All)+2 || metric(t, run, "bytes_compaction") > 0 {
 			t.Errorf("%s compacts %v bytes of an idle table", run.Label, run.Metrics["bytes_compaction"])
 		}
-	}
-}
-
-func TestARunOutlivesItsInterruptedHorizon(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	lab := mustLab(t, steady+use("paimon"), Options{Simulate: true, Progress: func(done, total int) {
-		if 2*done > total {
-			cancel()
-		}
-	}}, "horizon=10d")
-	r, err := lab.complete(ctx, lab.onCounts(lab.sample())...)
-	if !errors.Is(err, context.Canceled) || r == nil || r.Complete || r.Runs[0].Metrics["commits"] != 6 || r.Runs[0].Horizon != nil {
-		t.Errorf("got %+v and error %v", r, err)
 	}
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/internal/text/suggest"
 	"github.com/wabench/wabench/internal/text/units"
-	"github.com/wabench/wabench/internal/workload/timeline"
 	"github.com/wabench/wabench/scenarios"
 )
 
@@ -160,15 +159,13 @@ func (l *Lab) leastFiles() func(at time.Duration) float64 {
 	const leastRows = 1000 // a load tests a file's size no more often
 	var gained float64
 	for _, c := range l.timeline.Commits {
-		for _, part := range c.Parts {
-			if mix := l.scenario.Phases[part.Phase].Mix; l.trace == nil {
-				gained += float64(part.Changes) * (mix.Insert - mix.Delete) / timeline.TotalWeight(mix)
-			}
+		if l.trace == nil {
+			gained += c.NetRows(l.scenario.Phases)
 		}
 	}
 	weights := slices.Repeat([]float64{1}, len(l.entries))
-	if l.options.Simulate {
-		weights = sim.Weights(l.spec(), l.placed())
+	for i := 0; l.options.Simulate && i < len(weights); i++ {
+		weights[i] = sim.Weight(l.spec(), l.entries[i].placed())
 	}
 	return func(at time.Duration) (files float64) {
 		rows := float64(l.table.Rows) + max(gained, 0)*at.Seconds()/max(l.timeline.End.Seconds(), 1)

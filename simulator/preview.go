@@ -5,9 +5,11 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/wabench/wabench/internal/sim/queue"
 	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/internal/text/version"
 	"github.com/wabench/wabench/scenarios"
 )
@@ -40,7 +42,7 @@ func (l *Lab) Preview() *Result {
 		r.Runs = append(r.Runs, SystemRun{
 			System: e.system.Name, Label: e.Label, Follows: e.system.Follows, Validated: e.system.ValidatedAs(e.parts), Seed: l.scenario.Seed,
 			Point: map[string]any{}, Options: maps.Clone(e.parts.Options), Series: map[string]Series{}, Reads: []ReadRun{},
-			RetainSeconds: l.retainSeconds(e), IntervalSeconds: l.timeline.End.Seconds() / max(commits, 1),
+			Setup: l.setup(e), RetainSeconds: l.retainSeconds(e), IntervalSeconds: l.timeline.End.Seconds() / max(commits, 1),
 			Metrics: map[string]float64{
 				"changes": l.plannedChanges(), "commits": commits, "row_bytes": l.sizes.RowBytes,
 				"load_rows": float64(l.table.Rows),
@@ -48,6 +50,38 @@ func (l *Lab) Preview() *Result {
 		})
 	}
 	return r
+}
+
+// setup has a system's schedules as they are outside any phase that changes them.
+func (l *Lab) setup(e entry) []string {
+	lines, m := e.parts.Setup(), l.scenario.MaintenanceOf(e.System)
+	every := func(job string, d time.Duration) string {
+		if d == scenarios.Never {
+			return "no " + job
+		}
+		return job + " every " + units.ExactDuration(d)
+	}
+	if e.CommitEvery > 0 {
+		lines = append(lines, every("commits", e.CommitEvery))
+	}
+	if e.parts.CompactsOnSchedule() {
+		line := every("compaction", *m.CompactEvery)
+		switch beside := *m.Concurrent == scenarios.Concurrent || *m.Concurrent == scenarios.AutoConcurrent && e.parts.Engine.Streams; {
+		case *m.CompactEvery == scenarios.Never:
+		case beside:
+			line += ", beside the writer"
+		default:
+			line += ", between commits"
+		}
+		lines = append(lines, line)
+	}
+	if !e.parts.ExpiresItself {
+		lines = append(lines, every("expiry", *m.ExpireEvery))
+	}
+	if *m.Retain > 0 && e.parts.Retain == nil {
+		lines = append(lines, "snapshots kept for "+units.ExactDuration(*m.Retain))
+	}
+	return lines
 }
 
 // retainSeconds is a system's retention as the run ends, or nil if there is none.

@@ -42,6 +42,8 @@ type Result struct {
 	// Notes say where the lab departs from upstream's defaults, and what it does not count.
 	Notes  []string      `json:"notes"`
 	Checks []CheckResult `json:"checks"`
+	// Recommendation is nil in a result that is not Complete, is not a scenario's alone, or is a baseline.
+	Recommendation *Recommendation `json:"recommendation,omitempty"`
 	// Definitions has an entry for every metric and series of every run. Those of a horizon start with "horizon.".
 	Definitions map[string]Definition `json:"definitions"`
 	// Phases lists the stretches of the workload by start. A recurring phase has many. It is empty
@@ -103,7 +105,7 @@ type PartitionState struct {
 
 // Definition says what a metric is.
 type Definition struct {
-	// Unit is "x", "bytes", "rows", "files", "count", "s", "ms" or "usd".
+	// Unit is "x", "bytes", "rows", "files", "count", "s", "ms", "usd" or "share".
 	Unit string `json:"unit"`
 	// Basis is "counted", "timed" or "estimated".
 	Basis string `json:"basis"`
@@ -154,6 +156,10 @@ type SystemRun struct {
 	Point map[string]any `json:"point"`
 	// Options holds every modelled option at the value that was used.
 	Options map[string]string `json:"options"`
+	// Setup lists in words what the system was given beyond upstream's defaults and its workers.
+	Setup []string `json:"setup,omitempty"`
+	// Cluster is that of the horizon, if there is one.
+	Cluster *Cluster `json:"cluster,omitempty"`
 	// RetainSeconds is how long the system keeps replaced files as the run ends. It is nil if they stay for good.
 	RetainSeconds *float64 `json:"retain_s,omitempty"`
 	// IntervalSeconds is the mean time between its commits if none is late.
@@ -171,7 +177,9 @@ type SystemRun struct {
 	// Phases holds the counted flows of each phase, in the scenario's order.
 	Phases []PhaseRun `json:"phases"`
 	// BytesByLevel is the data written to each level of an LSM after the first load.
-	BytesByLevel []int64   `json:"bytes_by_level,omitempty"`
+	BytesByLevel []int64 `json:"bytes_by_level,omitempty"`
+	// FilesByLevel has an LSM's data files in each level, at the times of Series. That of a level which is never used is empty.
+	FilesByLevel []Series  `json:"files_by_level,omitempty"`
 	ShortCuts    ShortCuts `json:"short_cuts,omitzero"`
 	// Horizon is nil if the scenario has none. With one, the cost_ metrics above are the horizon's.
 	Horizon *Horizon `json:"horizon,omitempty"`

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/sim"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/internal/text/suggest"
@@ -45,15 +46,14 @@ func newLab(s *scenarios.Scenario, options Options, referenceRows int) (*Lab, er
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
+	lab.doWithoutSimulation()
 	long := lab.planHorizon()
 	lab.warnOfIdlePhases()
 	if long.options.Simulate && sim.TakesShortCuts(long.spec(), long.placed()) {
 		lab.notes = append(lab.notes, "A long simulation samples cycles of compaction, and buckets and tenants that are alike; --exact takes every one")
 	}
 	if lab.scenario.Horizon == 0 {
-		lab.notes = append(lab.notes, "Cost repeats this run for 30 days, and counts busy worker time only, and the storage that the run reached")
-	} else {
-		lab.notes = append(lab.notes, "Cost counts busy worker time only")
+		lab.notes = append(lab.notes, "Cost repeats this run for 30 days, with the storage that it reached")
 	}
 	return lab, nil
 }
@@ -129,17 +129,18 @@ func (l *Lab) addSystem(known []systems.System, index string, given scenarios.Sy
 	if parts == nil {
 		return errs
 	}
-	e := entry{System: given, system: system, parts: parts, simulated: parts}
-	if s.Horizon > 0 && !context.Simulate {
+	env := s.EnvironmentOf(given)
+	e := entry{given, system, context, parts, engine.Workers{engine.Writers: env.Writers, engine.Compactors: env.Compactors}}
+	if !context.Simulate && l.trace == nil {
 		context.Simulate = true
-		e.simulated, problems = system.Build(context, given.Options)
-		switch {
-		case e.simulated == nil && s.SetsHorizon():
+		asked := s.Horizon > 0 && s.SetsHorizon()
+		switch simulated, problems := system.Build(context, given.Options); {
+		case simulated == nil && asked:
 			return []error{s.Errorf(at("options", problems[0].Option), `%s; a horizon is simulated, so set horizon = "none"`, problems[0].Message)}
-		case e.simulated == nil:
-			l.dropHorizon(given.Label + " cannot be simulated: " + problems[0].Message)
-		case !s.SetsHorizon() && slices.ContainsFunc(l.options.Plugins, func(p Plugin) bool { return p.Name == given.Use }):
-			l.dropHorizon("the plug-in " + given.Use + " may need real rows; set one if it can be simulated")
+		case simulated == nil:
+			l.notSimulated = given.Label + " cannot be simulated: " + problems[0].Message
+		case !asked && slices.ContainsFunc(l.options.Plugins, func(p Plugin) bool { return p.Name == given.Use }):
+			l.notSimulated = "the plug-in " + given.Use + " may need real rows; set a horizon if it can be simulated"
 		}
 	}
 	l.entries = append(l.entries, e)

@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"github.com/wabench/wabench/formats"
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/storage/rows"
 	"github.com/wabench/wabench/internal/storage/rowsize"
 	"github.com/wabench/wabench/internal/systems"
@@ -24,6 +25,9 @@ type Options struct {
 	Simulate bool
 	// Exact has a simulation, also that of a horizon, take no short cut.
 	Exact bool
+	// WhatIf also simulates the first two systems of the recommendation under other workloads, to say what would
+	// change it. A sweep leaves that out.
+	WhatIf bool
 	// Strict makes a real option that the lab does not model an error instead of a warning.
 	Strict bool
 	// Store is a folder or an s3:// URL that the tables are written under, each in an empty place
@@ -72,6 +76,8 @@ type Lab struct {
 	timeline *timeline.Timeline
 	entries  []entry
 	checks   []check
+	// notSimulated, unless empty, says why a run on real rows can have no simulation beside it.
+	notSimulated string
 	// horizon is zero if the scenario has none. isHorizon marks the lab that simulates one.
 	horizon   horizon
 	isHorizon bool
@@ -88,8 +94,11 @@ type Lab struct {
 type entry struct {
 	scenarios.System
 	system systems.System
-	// simulated are the parts for the horizon.
-	parts, simulated *systems.Parts
+	// context is what parts were built in.
+	context systems.Context
+	parts   *systems.Parts
+	// workers may be [scenarios.Auto], until a simulation has chosen them.
+	workers engine.Workers
 }
 
 // New checks what a scenario means: its systems, their options, its checks and its size. Its
@@ -103,4 +112,30 @@ func New(s *scenarios.Scenario, options Options) (*Lab, error) {
 func NewContext(ctx context.Context, s *scenarios.Scenario, options Options) (*Lab, error) {
 	options.plan = sharedPlans(ctx)
 	return newStudy(s, options, rowsize.Rows)
+}
+
+// Run runs the scenario. It fails if a table returns a wrong row, but not if a check fails:
+// see [Result.Passed]. The error is [io/fs.ErrExist] if a table's place in the store is taken.
+//
+// It runs every seed at every point of a sweep. If that ends early, the runs that finished are
+// returned beside the error, in a result that is not Complete; if none did, the result is nil. If only
+// the simulations of [Options.WhatIf] end early, the result is Complete without those that did.
+//
+// Once ctx has ended, Run clears up and returns without waiting long for work in memory, which may
+// go on for a while but touches no file.
+func (l *Lab) Run(ctx context.Context) (result *Result, err error) {
+	split := 1 - l.whatIfShare()
+	if main := l.during(0, split); l.study != nil {
+		result, err = l.study.run(ctx, main.options.Progress)
+	} else {
+		result, err = main.runOnce(ctx)
+	}
+	if result == nil || !result.Complete {
+		return result, err
+	}
+	result.Recommendation = recommend(result)
+	if err == nil && split < 1 {
+		err = l.during(split, 1).addWhatIfs(ctx, result)
+	}
+	return result, err
 }

@@ -16,21 +16,12 @@ import (
 // full paths, so a real folder's name would change their size.
 const logicalLocation = "s3://warehouse/wabench.db/table"
 
-// Run runs the scenario. It fails if a table returns a wrong row, but not if a check fails:
-// see [Result.Passed]. The error is [io/fs.ErrExist] if a table's place in the store is taken.
-//
-// It runs every seed at every point of a sweep. If that ends early, the runs that finished are
-// returned beside the error, in a result that is not Complete; if none did, the result is nil. A single run
-// counts as finished without its horizon.
-//
-// Once ctx has ended, Run clears up and returns without waiting long for work in memory, which may
-// go on for a while but touches no file.
-func (l *Lab) Run(ctx context.Context) (result *Result, err error) {
-	if l.study != nil {
-		return l.study.run(ctx)
-	}
+// runOnce runs one seed at one point, in the store unless it is a simulation.
+func (l *Lab) runOnce(ctx context.Context) (result *Result, err error) {
 	if l.options.Simulate {
-		return l.orAbandon(ctx, func(l *Lab) (*Result, error) { return l.complete(ctx, l.onCounts(l.sample())...) })
+		return l.orAbandon(ctx, func(l *Lab) (*Result, error) {
+			return l.complete(ctx, func(l *Lab) (*Result, error) { return l.simulate(ctx) })
+		})
 	}
 	root, keep := l.options.Store, l.options.Keep
 	temporary := root == ""
@@ -48,31 +39,32 @@ func (l *Lab) Run(ctx context.Context) (result *Result, err error) {
 			err = errors.Join(err, place.Release())
 		}
 	}()
-	var systems []sim.System
 	var guards []*store.Guard
 	for _, e := range l.entries {
-		location := store.Join(root, e.Label)
-		place, err := store.Vacant(ctx, location)
+		place, err := store.Vacant(ctx, store.Join(root, e.Label))
 		if err == nil {
 			err = place.Claim()
 		}
 		if err != nil {
 			return nil, err
 		}
-		guard := store.NewGuard(place.Backend)
-		places, guards = append(places, place), append(guards, guard)
-		system, err := l.systemAt(ctx, e, guard, location, keep)
-		if err != nil {
-			return nil, err
-		}
-		systems = append(systems, system)
+		places, guards = append(places, place), append(guards, store.NewGuard(place.Backend))
 	}
-	result, err = l.orAbandon(ctx, func(l *Lab) (*Result, error) {
+	onRows := func(l *Lab) (*Result, error) {
+		var systems []sim.System
+		for i, e := range l.entries {
+			system, err := l.systemAt(ctx, e, guards[i], store.Join(root, e.Label), keep)
+			if err != nil {
+				return nil, err
+			}
+			systems = append(systems, system)
+		}
 		run, stop := l.onRows(ctx, systems)
 		defer stop()
-		result, err := l.complete(ctx, run)
+		result, err := l.drive(ctx, run)
 		return result, errors.Join(err, closeAll(run.Tables, keep))
-	})
+	}
+	result, err = l.orAbandon(ctx, func(l *Lab) (*Result, error) { return l.complete(ctx, onRows) })
 	for i, guard := range guards {
 		if guard.Shut(); keep || temporary {
 			continue

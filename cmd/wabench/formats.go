@@ -42,3 +42,15 @@ func (f formats[T]) find(name string) (func(io.Writer, T) error, error) {
 	}
 	return printer, nil
 }
+
+func registerVerbose(cmd *cobra.Command, verbose *bool) {
+	cmd.Flags().BoolVar(verbose, "verbose", false, "print every table, and not only the first screen")
+}
+
+// findPrinter gives the first screen in place of the whole table, unless that is asked for.
+func findPrinter(format string, verbose bool) (func(io.Writer, *simulator.Result) error, error) {
+	if format == "table" && !verbose {
+		return reports.FirstScreen, nil
+	}
+	return printers.find(format)
+}

@@ -10,7 +10,10 @@ import (
 	"github.com/wabench/wabench/reports"
 )
 
-type reportFlags struct{ out, format string }
+type reportFlags struct {
+	out, format string
+	verbose     bool
+}
 
 func reportCommand() *cobra.Command {
 	var f reportFlags
@@ -33,11 +36,12 @@ func reportCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.out, "out", "", "write the report to `DIR` (default none)")
 	complete(cmd, "out", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 	printers.register(cmd, &f.format)
+	registerVerbose(cmd, &f.verbose)
 	return cmd
 }
 
 func (f *reportFlags) run(cmd *cobra.Command, args []string) error {
-	printResult, err := printers.find(f.format)
+	printResult, err := findPrinter(f.format, f.verbose)
 	if err != nil {
 		return err
 	}

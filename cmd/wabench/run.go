@@ -23,7 +23,8 @@ type runFlags struct {
 	out, format, store string
 	keep, quiet        bool
 	simulate, force    bool
-	exact              bool
+	exact, quick       bool
+	verbose            bool
 	seeds              int
 }
 
@@ -55,13 +56,15 @@ func (f *runFlags) attach(cmd *cobra.Command) {
 	printers.register(cmd, &f.format)
 	flags.IntVar(&f.seeds, "seeds", 1, "run `N` seeds, counting up from the scenario's")
 	flags.BoolVar(&f.exact, "exact", false, "simulate every commit and every shard, also in the horizon")
+	flags.BoolVar(&f.quick, "quick", false, "leave out the simulations that say what would change the recommendation")
+	registerVerbose(cmd, &f.verbose)
 	flags.BoolVar(&f.force, "force", false, "go on even if that is expected to fill the disk or to take more than an hour")
 	flags.BoolVar(&f.quiet, "quiet", false, "show no progress; warnings and errors still appear")
 	complete(cmd, "out", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 }
 
 func (f *runFlags) run(cmd *cobra.Command, args []string) error {
-	printResult, err := printers.find(f.format)
+	printResult, err := findPrinter(f.format, f.verbose)
 	if err != nil {
 		return err
 	}
@@ -87,6 +90,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	bar := &progress{label: s.Name, to: stderr}
 	saved := &checkpoints{dir: f.out, stderr: stderr}
 	options := simulator.Options{Simulate: f.simulate, Exact: f.exact, Strict: f.strict, Store: f.store, Keep: f.keep, Seeds: f.seeds, Checkpoint: saved.save}
+	options.WhatIf = !f.quick && f.baseline == nil && f.format != "baseline"
 	if !f.quiet {
 		options.Progress = bar.update
 	}

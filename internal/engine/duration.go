@@ -48,6 +48,9 @@ func (e *Engine) busySeconds(w *ledger.Work) float64 {
 		e.costs.CPUSeconds(w)
 }
 
+// BusySeconds is how long one worker takes over some work.
+func (e *Engine) BusySeconds(w ledger.Work) float64 { return e.busySeconds(&w) }
+
 // CPUSeconds is the part of some work's time that is not spent waiting for storage.
 func (e *Engine) CPUSeconds(w ledger.Work) float64 { return e.costs.CPUSeconds(&w) }
 
@@ -67,21 +70,36 @@ func (e *Engine) Fold(task *ledger.Task, allWorkers int) {
 
 // schedule gives each piece to the first worker that is free, and returns when the last is done.
 func (e *Engine) schedule(pieces []*ledger.Work, workers int, took func(worker int, w *ledger.Work)) (seconds float64) {
-	var room [16]float64
+	var room [16]worker
 	workers = min(workers, len(pieces))
-	busy := slices.Grow(room[:0], workers)[:workers]
+	// The workers form a heap, with the one that is free first on top.
+	heap := slices.Grow(room[:0], workers)
+	for i := range workers {
+		heap = append(heap, worker{number: i})
+	}
 	for _, w := range pieces {
-		first := 0
-		for i, until := range busy {
-			if until < busy[first] {
-				first = i
+		took(heap[0].number, w)
+		heap[0].until += e.busySeconds(w)
+		seconds = max(seconds, heap[0].until)
+		for i, child := 0, 1; child < workers; i, child = child, 2*child+1 {
+			if child+1 < workers && heap[child+1].before(heap[child]) {
+				child++
 			}
-		}
-		took(first, w)
-		busy[first] += e.busySeconds(w)
-		if busy[first] > seconds {
-			seconds = busy[first]
+			if !heap[child].before(heap[i]) {
+				break
+			}
+			heap[i], heap[child] = heap[child], heap[i]
 		}
 	}
 	return seconds
+}
+
+// worker is busy until some second.
+type worker struct {
+	number int
+	until  float64
+}
+
+func (w worker) before(other worker) bool {
+	return w.until < other.until || w.until == other.until && w.number < other.number
 }

@@ -67,7 +67,8 @@ func TestFoldKeepsTheTotalAndOpensInSequence(t *testing.T) {
 
 func TestBill(t *testing.T) {
 	// A listing is priced as a write, and waited for as a read.
-	requests, compute := plain.Bill(ledger.Work{Gets: 3, Puts: 2, Lists: 1})
+	work := ledger.Work{Gets: 3, Puts: 2, Lists: 1}
+	requests, compute := plain.RequestBill(work), plain.ComputeBill(plain.BusySeconds(work))
 	if math.Abs(requests-18) > 1e-9 || math.Abs(compute-8) > 1e-9 || plain.StorageBill(2<<30) != 6 {
 		t.Errorf("requests %v, compute %v, storage %v", requests, compute, plain.StorageBill(2<<30))
 	}

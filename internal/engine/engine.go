@@ -34,6 +34,12 @@ type Engine struct {
 	encodesOnArrival bool
 	// batch is nil in an engine that runs its own queries.
 	batch *Engine
+	// hasDriver says that one process coordinates its workers.
+	hasDriver bool
+	// services are processes that it needs all the time, beside its workers.
+	services []string
+	// servers, unless zero, is the fewest writers that it runs on. They take changes at any time, so they never stop.
+	servers int
 	// spark is nil in an engine that does not shuffle.
 	spark *SparkPlan
 }
@@ -57,6 +63,9 @@ const (
 	Writers
 	Readers
 )
+
+// Workers has a number for the compactors and one for the writers, by their [Pool].
+type Workers [Writers + 1]int
 
 // Workers is the size of a pool.
 func (e *Engine) Workers(pool Pool) int {

@@ -22,9 +22,10 @@ func Flink(env scenarios.Environment, connector Connector) *Engine {
 
 // Fluss has its servers as writers, which append changes to their logs as those arrive. A Flink job tiers
 // them to Paimon, whose costs they all have here.
-func Fluss(env scenarios.Environment) *Engine {
+func Fluss(env scenarios.Environment, replicas int) *Engine {
 	e := Flink(env, Paimon)
 	e.Name, e.RestoresBuckets, e.encodesOnArrival = "Fluss", false, true
+	e.servers, e.services = replicas, []string{"ZooKeeper"}
 	return e
 }
 

@@ -36,6 +36,7 @@ func onJVM(name string, env scenarios.Environment, connector Connector) *Engine 
 	habits := connectorHabits[connector]
 	e := newEngine(name, env, connector, plane.Writer{Rolling: plane.Rolling{Buffered: true}}, habits.upload)
 	e.splits, e.deleteThreads, e.cachesDeletes, e.Reader = habits.splits, habits.deleteThreads, habits.cachesDeletes, habits.reader
+	e.hasDriver = true
 	return e
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/engine"
+	"github.com/wabench/wabench/internal/sim/queue"
 	"github.com/wabench/wabench/internal/sim/scheduler"
 	"github.com/wabench/wabench/internal/stats/series"
 	"github.com/wabench/wabench/internal/storage/ledger"
@@ -30,8 +31,9 @@ type flows struct {
 	bytesBy                              [causes]int64
 	workBy                               [causes]ledger.Work
 	cpuSecondsBy                         [causes]float64
-	// These are in dollars.
-	requestCost, computeCost float64
+	// requestCost is in dollars. The two after it are as in [engine.Usage].
+	requestCost              float64
+	busySeconds, taskSeconds [engine.Roles]float64
 	bytesOf                  [ledger.Kinds]int64
 	work                     ledger.Work
 	stall                    time.Duration
@@ -49,10 +51,12 @@ type account struct {
 	untraced ledger.Work
 }
 
-// flowsOf gives those of some work, but for what it wrote of each kind.
-func flowsOf(e *engine.Engine, why cause, work ledger.Work) (f flows) {
+// flowsOf gives those of some work that all of a pool's workers share, but for what it wrote of each kind.
+func flowsOf(b scheduler.Booking, why cause, work ledger.Work) (f flows) {
+	e, role := b.Engine, b.Engine.Role(b.Pool)
 	f.work, f.workBy[why], f.bytesBy[why], f.cpuSecondsBy[why] = work, work, work.WriteBytes, e.CPUSeconds(work)
-	f.requestCost, f.computeCost = e.Bill(work)
+	f.requestCost, f.busySeconds[role] = e.RequestBill(work), e.BusySeconds(work)
+	f.taskSeconds[role] = f.busySeconds[role] / float64(e.Workers(b.Pool))
 	return f
 }
 
@@ -60,7 +64,11 @@ func flowsOf(e *engine.Engine, why cause, work ledger.Work) (f flows) {
 func (f *flows) add(o *flows, times float64) {
 	of := func(n int64) int64 { return int64(math.Round(float64(n) * times)) }
 	f.commits, f.dataRows, f.dataFiles = f.commits+of(o.commits), f.dataRows+of(o.dataRows), f.dataFiles+of(o.dataFiles)
-	f.requestCost, f.computeCost = f.requestCost+float64(times*o.requestCost), f.computeCost+float64(times*o.computeCost)
+	f.requestCost += float64(times * o.requestCost)
+	for role := range engine.Roles {
+		f.busySeconds[role] += float64(times * o.busySeconds[role])
+		f.taskSeconds[role] += float64(times * o.taskSeconds[role])
+	}
 	for why := range causes {
 		if o.workBy[why] != (ledger.Work{}) {
 			work := o.workBy[why].Times(times)
@@ -78,7 +86,15 @@ func (f *flows) add(o *flows, times float64) {
 // charge books a task that has ended, and returns its flows.
 func (a *account) charge(b scheduler.Booking, why cause, task *ledger.Task) *flows {
 	f := &a.last
-	*f = flowsOf(b.Engine, why, task.Total())
+	*f = flowsOf(b, why, task.Total())
+	took, role := b.Span, b.Engine.Role(b.Pool)
+	if took == 0 {
+		took = b.Engine.Duration(task, b.Engine.Workers(b.Pool))
+	}
+	if task.Written[ledger.Metadata] > 0 && b.Span == 0 {
+		took = queue.After(took, b.Engine.CommitLatency())
+	}
+	f.taskSeconds[role] = max(f.taskSeconds[role], took.Seconds())
 	f.dataRows, f.dataFiles = task.DataRows, task.DataFiles
 	for kind, bytes := range task.Written {
 		f.bytesOf[kind] = a.weight.OfKind(ledger.Kind(kind), bytes)
@@ -96,14 +112,15 @@ func (a *account) estimate(phase int, f *flows) {
 }
 
 // chargeLost books a task whose edit lost a conflict. What it read still counts for its cause.
-func (a *account) chargeLost(b scheduler.Booking, why cause, task *ledger.Task) {
-	a.charge(b, why, task)
+func (a *account) chargeLost(b scheduler.Booking, why cause, task *ledger.Task) *flows {
+	own := a.charge(b, why, task)
 	lost := task.Total().WriteBytes
 	for _, f := range []*flows{&a.total, &a.phases[b.Phase]} {
 		f.bytesBy[why] -= lost
 		f.bytesBy[aborted] += lost
 		f.conflicts++
 	}
+	return own
 }
 
 func (a *account) chargeLevels(edit formats.Edit) {

@@ -21,30 +21,24 @@ const (
 	worthSampling = 50_000
 )
 
-// sampleShards chooses for each system of a run. Tenants come from its one change log, so they are the same for all.
-func sampleShards(spec *feed.Spec, systems []System) []Shards {
-	all := make([]Shards, len(systems))
+func sampleShards(spec *feed.Spec, system System) (sampled Shards) {
+	// A few hot keys make one shard unlike the next.
 	isPopular := func(p scenarios.Phase) bool { return locality.Of(p.Locality).Order.IsByPopularity() }
-	if spec.Exact || slices.ContainsFunc(spec.Scenario.Phases, isPopular) {
-		return all // a few hot keys make one shard unlike the next
+	if spec.Exact || !system.Parts.WeighsShards() || slices.ContainsFunc(spec.Scenario.Phases, isPopular) {
+		return sampled
 	}
 	tenants, commits := 1, spec.Commits()
 	if spec.Table.PartitionBy == "tenant" {
 		tenants = max(spec.Table.Partitions, 1)
 	}
-	var shared Shards
 	buckets := sampledBuckets
-	if tenants >= 2*sampledTenants && commits*tenants >= worthSampling && tenantsAreAlike(spec) &&
-		!slices.ContainsFunc(systems, func(s System) bool { return !s.Parts.WeighsShards() }) {
-		shared.Tenants, buckets = sampledTenants, sampledBuckets/2
+	if tenants >= 2*sampledTenants && commits*tenants >= worthSampling && tenantsAreAlike(spec) {
+		sampled.Tenants, buckets = sampledTenants, sampledBuckets/2
 	}
-	for i, s := range systems {
-		all[i] = shared
-		if n := formats.BucketsOf(s.Parts.Strategy); s.Parts.WeighsShards() && n >= 2*buckets && commits*tenants*n >= worthSampling {
-			all[i].Buckets = buckets
-		}
+	if n := formats.BucketsOf(system.Parts.Strategy); n >= 2*buckets && commits*tenants*n >= worthSampling {
+		sampled.Buckets = buckets
 	}
-	return all
+	return sampled
 }
 
 // tenantsAreAlike holds if they are of one size, and no read picks some of them.

@@ -27,15 +27,8 @@ func Drive(ctx context.Context, runs []*Run, progress func(done, total int), max
 		run.progress, run.guard, runs[i] = report(i), newFileGuard(cmp.Or(maxFiles, MaxFiles), len(runs), &crowded), nil
 		all.Go(func() {
 			defer run.guard.release()
-			if errs[i] = run.drive(ctx); errs[i] != nil {
-				if !isFull(errs[i]) {
-					cancel()
-				}
-				return
-			}
-			outcomes[i].Changes = run.Log.Changes()
-			for _, t := range run.Tables {
-				outcomes[i].Reports = append(outcomes[i].Reports, t.Report())
+			if outcomes[i], errs[i] = run.complete(ctx); errs[i] != nil && !isFull(errs[i]) {
+				cancel()
 			}
 		})
 	}
@@ -72,14 +65,15 @@ func firstCause(errs []error) error {
 	return earliest
 }
 
-// shareProgress goes half by the mean of several runs, and half by the slowest, which ends up running alone.
+// shareProgress goes half by the mean of several runs, and half by the slowest, which ends up running alone. It
+// stands still while a run that has started again makes up its ground.
 func shareProgress(progress func(done, total int), runs int) func(run int) func(done, total int) {
 	const steps = 1000
 	var lock sync.Mutex
 	reached, sum := make([]int, runs), 0
 	return func(run int) func(done, total int) {
-		if progress == nil || runs == 1 {
-			return progress
+		if progress == nil {
+			return nil
 		}
 		return func(done, total int) {
 			lock.Lock()

@@ -8,7 +8,7 @@ import (
 	"github.com/wabench/wabench/internal/text/units"
 )
 
-// MaxFiles is the usual bound on the live files of all tables together, each of which takes about 2 KB of memory.
+// MaxFiles is the usual bound on the live files of one simulated table, or of all real ones together, each of which takes about 2 KB of memory.
 const MaxFiles = 5_000_000
 
 // FullError says that the tables have come to hold more than their limit.
@@ -21,7 +21,7 @@ type FullError struct {
 }
 
 func (e *FullError) Error() string {
-	return fmt.Sprintf("%s comes to hold %s files after %s, and all systems together may have %s; compact more often, or use fewer partitions, buckets or systems",
+	return fmt.Sprintf("%s comes to hold %s files after %s, and the limit is %s; compact more often, or use fewer partitions, buckets or systems",
 		e.Label, units.FormatCount(float64(e.Files)), units.FormatDuration(e.Before), units.FormatCount(float64(e.Limit)))
 }
 

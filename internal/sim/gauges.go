@@ -51,6 +51,9 @@ func newGauges(t *Table) gauges {
 	}
 	if t.Parts.HasLevels {
 		g.further = append(g.further, l0Files, sortedRuns)
+		for level := range health.Levels {
+			g.further = append(g.further, levelFiles+level)
+		}
 	}
 	if t.takesShortCuts {
 		g.sizes = map[formats.Shard]int{}
@@ -142,6 +145,9 @@ func (g *gauges) sample() {
 	v[lagSeconds], v[freshnessSeconds] = g.lag.Seconds(), g.freshness.Seconds()
 	v[bytesIngest], v[bytesCompaction] = float64(t.account.total.bytesBy[ingest]), float64(t.account.total.bytesBy[compaction])
 	v[l0Files], v[sortedRuns] = float64(all.L0Files), float64(all.SortedRuns)
+	for level, files := range all.FilesByLevel {
+		v[levelFiles+level] = float64(weight.Of(files))
+	}
 	if tiered, ok := t.Layout.(layout.Tiered); ok {
 		v[tieringLagSeconds] = (now - min(tiered.UntieredSince(), now)).Seconds()
 	}

@@ -86,6 +86,7 @@ func (l *leaper) end() {
 	g := &gap{before: s, leapsUntil: ends[len(ends)-1], snapshot: l.t.Current().Number, skip: l.t.Layout.(layout.Repeater).Repeat(s.snapshot)}
 	l.gaps = append(l.gaps, g)
 	l.log.Stride(ends)
+	l.t.scheduler.Meter.Repeat(s.from, s.to, g.leapsUntil)
 	l.t.scheduler.Leap(g.leapsUntil, turns)
 }
 
@@ -242,7 +243,7 @@ func (l *leaper) book(b scheduler.Booking, why cause, task *ledger.Task, all *fl
 	for _, piece := range task.Pieces(ledger.Write) {
 		writing.Add(*piece)
 	}
-	rewrite := flowsOf(b.Engine, why, writing)
+	rewrite := flowsOf(b, why, writing)
 	rewrite.dataRows, rewrite.dataFiles, rewrite.bytesOf[ledger.Data] = all.dataRows, all.dataFiles, writing.WriteBytes
 	own.add(&rewrite, -share)
 	// A leap gives work no time, so it would not show what a long job does to the writer.

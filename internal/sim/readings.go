@@ -3,6 +3,8 @@ package sim
 import (
 	"slices"
 	"time"
+
+	"github.com/wabench/wabench/internal/table/health"
 )
 
 // reading is all gauges at one time, in the order of gaugeNames. Those from tieringLagSeconds on are not every table's.
@@ -32,13 +34,15 @@ const (
 	tieringLagSeconds
 	l0Files
 	sortedRuns
-	gaugeCount
+	// levelFiles is the first of those that count the files of each level, which are series and no metrics.
+	levelFiles
+	gaugeCount = levelFiles + health.Levels
 )
 
 var gaugeNames = [gaugeCount]string{
 	"debt_bytes", "settle_bytes", "space_amp", "stored_amp", "stored_bytes", "stored_live_bytes", "stored_retained_bytes", "stored_metadata_bytes",
 	"stored_files", "merge_width", "data_files", "delete_files", "delete_memory_bytes", "lag_s", "freshness_s", "bytes_ingest", "bytes_compaction",
-	"tiering_lag_s", "l0_files", "sorted_runs",
+	"tiering_lag_s", "l0_files", "sorted_runs", "L0", "L1", "L2", "L3", "L4", "L5", "L6", "L7",
 }
 
 // readings is what the gauges saw over some time.

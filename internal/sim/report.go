@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/wabench/wabench/internal/engine"
+	"github.com/wabench/wabench/internal/sim/capacity"
 	"github.com/wabench/wabench/internal/sim/queue"
 	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/internal/stats/series"
@@ -22,8 +24,9 @@ type Report struct {
 	// Reads and Phases are in the scenario's order.
 	Reads  []ReadReport
 	Phases []map[string]float64
-	// BytesByLevel is nil unless the table is an LSM.
+	// These are nil unless the table is an LSM. FilesByLevel has a series for each level down to the deepest in use.
 	BytesByLevel []int64
+	FilesByLevel [][]float64
 	Warnings     []string
 	// Elapsed is the length of the run, or more if the last commit started after its end.
 	Elapsed time.Duration
@@ -33,6 +36,9 @@ type Report struct {
 	Shards Shards
 	Weight float64
 	Leapt  time.Duration
+	// Rentals are what the writer and maintenance pay for. Limit is nil if commits meet their interval.
+	Rentals []engine.Rental
+	Limit   *capacity.Limit
 }
 
 // ReadReport is the history of one read.
@@ -60,6 +66,12 @@ func (t *Table) Report() Report {
 		a.estimated = flows{}
 	}
 	r := Report{Series: t.gauges.series.ByName(), BytesByLevel: a.bytesByLevel, Warnings: t.reader.warnings(), Load: a.load, Work: a.total.work}
+	for level, name := range gaugeNames[levelFiles:] {
+		if files := r.Series[name]; len(files) > 0 && slices.Max(files) > 0 {
+			r.FilesByLevel = append(append(r.FilesByLevel, make([][]float64, level-len(r.FilesByLevel))...), files)
+		}
+		delete(r.Series, name)
+	}
 	r.Shards, r.Weight, r.Leapt = t.shards, t.Store.Weight.Times(), t.leaper.leapt()
 	r.Elapsed = max(t.spec.Timeline.End, t.gauges.lastStart)
 	f := a.total.figures(rowBytes)
@@ -69,7 +81,7 @@ func (t *Table) Report() Report {
 		f["wall_s"] = t.wall.Seconds()
 	}
 	t.gauges.report(f)
-	t.reportCost(f, r.Elapsed)
+	r.Rentals, r.Limit = t.reportCost(f, r.Elapsed), t.reportWorkers(f)
 	for _, read := range t.reader.reads {
 		r.Reads = append(r.Reads, read.report(f))
 	}
@@ -117,20 +129,4 @@ func (g *gauges) report(f figures) {
 			f[m.Name+"_mean"] = stat.Mean(ofCommits, nil)
 		}
 	}
-}
-
-const month = 30 * 24 * time.Hour
-
-// reportCost scales the work to 30 days, at the pace at which it was really done.
-func (t *Table) reportCost(f figures, elapsed time.Duration) {
-	e, end := t.Parts.Engine.Batch(), elapsed.Seconds()
-	requests, compute := t.account.total.requestCost/end, t.account.total.computeCost/end
-	for _, read := range t.reader.reads {
-		readRequests, readCompute := e.Bill(read.total.work)
-		requests += readRequests / read.total.queries * read.PerSecond
-		compute += readCompute / read.total.queries * read.PerSecond
-	}
-	f["cost_storage_usd"] = e.StorageBill(t.gauges.billed.Mean())
-	f["cost_requests_usd"], f["cost_compute_usd"] = requests*month.Seconds(), compute*month.Seconds()
-	f["cost_month_usd"] = f["cost_storage_usd"] + f["cost_requests_usd"] + f["cost_compute_usd"]
 }

@@ -19,8 +19,9 @@ type Run struct {
 	Log    *feed.Log
 
 	spec *feed.Spec
-	// rows is nil in a simulation.
-	rows *feed.Rows
+	// rows is nil in a simulation, and sample in any other run.
+	rows   *feed.Rows
+	sample *sizing.Sample
 
 	guard fileGuard
 	// edges counts the starts and ends of windows that have passed.
@@ -42,16 +43,19 @@ func OnRows(spec *feed.Spec, stream feed.Stream, systems []System) *Run {
 	return r
 }
 
-// onCounts prepares a table of counts for each system, sized on a sample of real rows.
-func onCounts(spec *feed.Spec, sample *sizing.Sample, systems []System) *Run {
-	source := feed.NewCounts(spec, sample)
-	r := &Run{Log: feed.NewLog(source, spec.Timeline), spec: spec}
-	sampled := sampleShards(spec, systems)
-	if sampled[0].Tenants > 0 {
-		source.Stream.SampleTenants(sampled[0].Tenants)
+// Simulate prepares a table of counts for one system, sized on a sample of real rows.
+func Simulate(spec *feed.Spec, sample *sizing.Sample, system System) *Run {
+	if system.Search != nil {
+		system.Parts = system.Build(system.Search.Workers)
 	}
-	for i, system := range systems {
-		r.Tables = append(r.Tables, newCountedTable(spec, system, source, sampled[i]))
+	source, shards := feed.NewCounts(spec, sample), sampleShards(spec, system)
+	if shards.Tenants > 0 {
+		source.Stream.SampleTenants(shards.Tenants)
+	}
+	t := newCountedTable(spec, system, source, shards)
+	r := &Run{Tables: []*Table{t}, Log: feed.NewLog(source, spec.Timeline), spec: spec, sample: sample}
+	if plan := planCycles(spec, system); plan != nil {
+		t.leaper = &leaper{cycles: plan, t: t, log: r.Log, ages: ages{longLived: plan.longLived()}}
 	}
 	return r
 }
@@ -216,6 +220,9 @@ func (r *Run) deliver(turns turns, commits []timeline.Commit, last func(*Table) 
 	r.Log.Forget(oldest)
 	if len(commits) == 0 {
 		return nil
+	}
+	if t := r.Tables[0]; t.Search != nil && t.Search.Stops(t.scheduler.Meter, reached) {
+		return errUndersized
 	}
 	return r.guard.check(r.Tables, len(commits), reached)
 }

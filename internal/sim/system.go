@@ -5,7 +5,10 @@ package sim
 
 import (
 	"cmp"
+	"time"
 
+	"github.com/wabench/wabench/internal/engine"
+	"github.com/wabench/wabench/internal/sim/capacity"
 	"github.com/wabench/wabench/internal/sim/feed"
 	"github.com/wabench/wabench/internal/sim/queue"
 	"github.com/wabench/wabench/internal/sim/runtrace"
@@ -19,6 +22,9 @@ import (
 type System struct {
 	scenarios.System
 	Parts *systems.Parts
+	// Search, unless nil, has a simulation choose the workers, for which Build then makes the parts.
+	Search *capacity.Search
+	Build  func(engine.Workers) *systems.Parts
 	// Location is the URI that the table records. Backend is nil in a simulation.
 	Location string
 	Backend  store.Backend
@@ -42,7 +48,11 @@ func (s System) Calendar(spec *feed.Spec) scheduler.Calendar {
 			// A streaming job cannot be paused.
 			m.Concurrent = new(map[bool]scenarios.Concurrency{true: scenarios.Concurrent, false: scenarios.BetweenCommits}[s.Parts.Engine.Streams])
 		}
-		c.ByPhase = append(c.ByPhase, m)
+		interval := max(phase.CommitEvery, s.CommitEvery)
+		if phase.Trace == nil && phase.Duration+time.Duration(phase.Commits)*phase.CommitEvery <= phase.CommitEvery {
+			interval = queue.Never
+		}
+		c.ByPhase, c.Intervals = append(c.ByPhase, m), append(c.Intervals, interval)
 	}
 	return c
 }

@@ -110,8 +110,17 @@ func (t *Table) Book(task *ledger.Task, b scheduler.Booking) {
 }
 
 func (t *Table) charge(b scheduler.Booking, why cause, task *ledger.Task, edit formats.Edit) {
-	if own := t.account.charge(b, why, task); t.leaper != nil {
+	own := t.account.charge(b, why, task)
+	if t.meter(b, own); t.leaper != nil {
 		t.leaper.book(b, why, task, own, edit)
+	}
+}
+
+// meter leaves out the strides of a leap, for which the window before them stands.
+func (t *Table) meter(b scheduler.Booking, task *flows) {
+	if role := b.Engine.Role(b.Pool); t.leaper.leaping() == nil {
+		took := max(engine.Seconds(task.taskSeconds[role]), t.scheduler.Now()-b.At)
+		t.scheduler.Meter.Busy(b.Pool, b.At, took, task.busySeconds[role])
 	}
 }
 
@@ -186,7 +195,7 @@ func (t *Table) Commit(task *ledger.Task, c layout.Commit, b scheduler.Booking) 
 	case c.Base == t.Current():
 		return false, errors.New("an edit removes or depends on a file that is not in its snapshot")
 	default:
-		t.account.chargeLost(b, why, task)
+		t.meter(b, t.account.chargeLost(b, why, task))
 		return false, t.Store.Undo(task)
 	}
 }

@@ -40,7 +40,7 @@ func NewContext(s *scenarios.Scenario, entry scenarios.System, commits *timeline
 		Table:       s.Table,
 		NewRows:     newRows(s.Phases, commits),
 		Duration:    commits.End,
-		Environment: s.Environment,
+		Environment: s.EnvironmentOf(entry).Unsized(),
 		Match:       map[string]formats.Match{"key": formats.MatchKey, "range": formats.MatchRange}[entry.Match],
 		Follows:     slices.ContainsFunc(s.Reads, func(r scenarios.Read) bool { return r.Kind == "incremental" }),
 		Compacts:    *s.MaintenanceOf(entry).CompactEvery != scenarios.Never,
@@ -51,11 +51,7 @@ func NewContext(s *scenarios.Scenario, entry scenarios.System, commits *timeline
 
 func newRows(phases []scenarios.Phase, commits *timeline.Timeline) (rows float64) {
 	for _, c := range commits.Commits {
-		for _, part := range c.Parts {
-			if mix := phases[part.Phase].Mix; mix.Insert != mix.Delete {
-				rows += float64(part.Changes) * (mix.Insert - mix.Delete) / (mix.Insert + mix.Update + mix.Delete + mix.Noop)
-			}
-		}
+		rows += c.NetRows(phases)
 	}
 	return max(rows, 0)
 }

@@ -15,8 +15,10 @@ func onFlink(connector engine.Connector) component {
 
 var (
 	onRocksDB = runsOn(func(s *settings, _ *Parts) *engine.Engine { return engine.RocksDB(s.Environment) })
-	onFluss   = runsOn(func(s *settings, _ *Parts) *engine.Engine { return engine.Fluss(s.Environment) })
-	onDuckDB  = runsOn(func(s *settings, _ *Parts) *engine.Engine {
+	onFluss   = runsOn(func(s *settings, _ *Parts) *engine.Engine {
+		return engine.Fluss(s.Environment, get[int](s, "table.replication.factor"))
+	})
+	onDuckDB = runsOn(func(s *settings, _ *Parts) *engine.Engine {
 		return engine.DuckDB(s.Environment, int64(get[int](s, "parquet_row_group_size")))
 	})
 	onDeltaRS = runsOn(func(s *settings, _ *Parts) *engine.Engine {

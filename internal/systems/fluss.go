@@ -2,7 +2,6 @@ package systems
 
 import (
 	"math"
-	"strconv"
 	"time"
 
 	"github.com/wabench/wabench/formats"
@@ -108,7 +107,7 @@ var flussTiers = component{
 			p.compactBy(engine.Periodic(lsm.In(formats.InStore, lake), freshness))
 		}
 		if _, given := s.given["bucket.num"]; !given {
-			p.Notes = append(p.Notes, "bucket.num = "+strconv.Itoa(n)+" is the lab's choice")
+			p.labChooses("bucket.num", "")
 		}
 		p.Notes = append(p.Notes, "its servers are the writers, and their disks are priced as the table's storage")
 	},

@@ -220,7 +220,7 @@ func (w icebergWriter) component() component {
 				p.restsAt(s, rewrite.TargetFileBytes)
 			}
 			if _, given := s.given[threshold.Name]; !given && w.deleteFileThreshold != 0 {
-				p.Notes = append(p.Notes, threshold.Name+" = "+threshold.Default+" is the lab's choice; at Iceberg's default, equality deletes never cause a rewrite")
+				p.labChooses(threshold.Name, "; at Iceberg's default, equality deletes never cause a rewrite")
 			}
 		},
 	}

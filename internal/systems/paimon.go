@@ -136,7 +136,7 @@ var bucketOption = Option{
 func buckets(s *settings, p *Parts) int {
 	n := get[int](s, "bucket")
 	if text, given := s.given["bucket"]; !given || strings.EqualFold(text, auto) {
-		p.Notes = append(p.Notes, fmt.Sprintf("bucket = %d is the lab's choice; Paimon's own default is dynamic buckets", n))
+		p.labChooses("bucket", "; Paimon's own default is dynamic buckets")
 	}
 	return n
 }

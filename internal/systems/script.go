@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/storage/rows"
+	"github.com/wabench/wabench/internal/text/prose"
 	"github.com/wabench/wabench/internal/text/units"
 	"github.com/wabench/wabench/scenarios"
 )
@@ -60,11 +63,23 @@ func (s System) Scripts(parts *Parts, d Deployment) []Script {
 		}
 		// RocksDB's options are not a table's, and it keeps no history.
 		if first := &script.Steps[0]; first.Purpose == "create" && script.Engine != "rocksdb" {
-			first.Comment = strings.Join(slices.Concat([]string{first.Comment}, setElsewhere(parts), shortenedRetention(parts)), "\n")
+			first.Comment = strings.Join(slices.Concat([]string{first.Comment}, cluster(parts), setElsewhere(parts), shortenedRetention(parts)), "\n")
 		}
 		scripts = append(scripts, script)
 	}
 	return scripts
+}
+
+// cluster has a comment line on the workers, which no statement about a table sets.
+func cluster(p *Parts) []string {
+	line := "Give the writer " + prose.Counted(p.Engine.Workers(engine.Writers), "vCPU")
+	runsBeside := func(c engine.Compaction) bool {
+		return c.Pool == engine.Compactors && (c.EveryCommits > 0 || c.Period > 0)
+	}
+	if !p.ExpiresItself || p.CompactsOnSchedule() || slices.ContainsFunc(p.Compactions, runsBeside) {
+		line += ", and maintenance " + strconv.Itoa(p.Engine.Workers(engine.Compactors))
+	}
+	return []string{line + "."}
 }
 
 // setElsewhere has a comment line for each chosen option that no statement can set.

@@ -167,6 +167,8 @@ type Parts struct {
 	Unvalidated string
 
 	settings *settings
+	// labChoices names the options that Notes are about.
+	labChoices []string
 	// weighsFiles says that its layout sizes metadata by the store's weight, and couplesShards that what
 	// happens in one shard depends on the others.
 	weighsFiles, couplesShards bool

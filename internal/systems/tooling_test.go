@@ -31,7 +31,7 @@ func everyType() systems.Context {
 	}
 	return systems.Context{
 		Schema: rows.Schema{Fields: append(fields, rows.Field{Name: "period", Type: rows.Int}), Partitioned: true},
-		Table:  scenarios.Table{Rows: 1e9, Partitions: 10, FileSizeBytes: 96 << 20, Codec: "zstd"}, RowBytes: 48, Environment: scenarios.Environment{Writers: 4},
+		Table:  scenarios.Table{Rows: 1e9, Partitions: 10, FileSizeBytes: 96 << 20, Codec: "zstd"}, RowBytes: 48, Environment: scenarios.Environment{Writers: 4, Compactors: 2},
 		Retain: 90 * time.Minute, CommitEvery: time.Minute,
 	}
 }

@@ -9,19 +9,8 @@ func writerFallsBehind(run simulator.SystemRun) bool {
 	return series.PaceOf(series.Of(run.Series, "lag_s"), run.IntervalSeconds) == series.FallsBehind
 }
 
-// compactionFallsBehind catches what lag does not show: a compactor beside the writer that is
-// never done, while readers merge ever more, or that never gets its work committed.
 func compactionFallsBehind(run simulator.SystemRun) bool {
-	if run.Metrics["bytes_compaction"] == 0 && run.Metrics["conflicts"] == 0 {
-		return false // its turn has not come
-	}
-	// A debt that shrinks counts too while it exceeds a quarter's changes: a burst has not drained.
-	lastQuarter := run.Metrics["bytes_ingest"] - troughs(run, "bytes_ingest")[2]
-	if growth(run, "debt_bytes") == 0 && troughs(run, "debt_bytes")[2] <= lastQuarter {
-		return false
-	}
-	written := troughs(run, "bytes_compaction")
-	return growth(run, "merge_width") > 0 || run.Metrics["conflicts"] > 0 && written[1] == run.Metrics["bytes_compaction"]
+	return series.CompactionFallsBehind(run.Metrics, run.Series)
 }
 
 // pile is something that grows for good if compaction leaves work undone.

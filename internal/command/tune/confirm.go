@@ -54,14 +54,14 @@ func (s *subject) tune(ctx context.Context, first, fresh *simulator.Result) (Sys
 	if !slices.Equal(chosen, s.start()) {
 		r.entry = new(s.at(s.preview.Scenario.Systems[s.index], chosen))
 	}
-	if r.Scripts, err = s.scripts(chosen); err != nil {
+	if r.Scripts, err = s.scripts(chosen, runs); err != nil {
 		return r, err
 	}
-	if r.Default.Sustains, err = s.sustained(ctx, s.start()); err != nil || r.entry == nil {
+	if r.Default.Sustains, err = s.sustained(ctx, s.start(), y.defaults); err != nil || r.entry == nil {
 		r.Tuned.Sustains = r.Default.Sustains
 		return r, err
 	}
-	r.Tuned.Sustains, err = s.sustained(ctx, chosen)
+	r.Tuned.Sustains, err = s.sustained(ctx, chosen, runs)
 	return r, err
 }
 
@@ -141,7 +141,7 @@ func (s *subject) report(p point) []Knob {
 
 // remarks say what limits the result.
 func (s *subject) remarks(walk *search, chosen point, runs []simulator.SystemRun) (notes []string) {
-	value, lazy := math.Inf(1), 0
+	value, lazy, slow := math.Inf(1), 0, 0
 	if slices.Equal(chosen, walk.best.point) {
 		value = walk.best.value
 	} else if i := slices.IndexFunc(walk.trials, func(t trial) bool { return slices.Equal(t.point, chosen) }); i >= 0 {
@@ -151,6 +151,13 @@ func (s *subject) remarks(walk *search, chosen point, runs []simulator.SystemRun
 		if t.fault == leavesWork && t.value < (1-leastGain)*value {
 			lazy++
 		}
+		if t.fault == slowsReads && t.value < (1-leastGain)*value {
+			slow++
+		}
+	}
+	if slow > 0 {
+		notes = append(notes, fmt.Sprintf("Refused %d of the candidates for scoring better with a read over 20%% slower. To allow that, add a check on the read, "+
+			"or give it a rate and minimize cost.", slow))
 	}
 	if lazy > 0 {
 		notes = append(notes, fmt.Sprintf("Refused %d of the candidates for scoring better only with work left undone; a longer run may clear them.", lazy))

@@ -9,24 +9,31 @@ import (
 
 	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/internal/stats/spread"
+	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
 )
 
-// leastGain is the share that a difference must exceed to count. Reports call a smaller one a tie.
+// leastGain is the share that a difference must exceed to count.
 const leastGain = 0.01
 
 // mostDelay is the factor by which a candidate may lengthen the default's freshness. A writer that is
 // kept waiting makes fewer commits, which would otherwise pass for a saving.
 const mostDelay = 1.25
 
+// mostSlowdown is the factor by which it may lengthen a read that nothing puts a price or a limit on.
+const mostSlowdown = 1.2
+
 // fault is what rules a candidate out, from the least grave.
 type fault int
 
 const (
 	noFault fault = iota
+	slowsReads
 	delaysChanges
 	failsCheck
 	leavesWork
+	overloads
+	missesInterval
 	compactionBehind
 	writerBehind
 )
@@ -55,15 +62,35 @@ type yardstick struct {
 	checks      []simulator.CheckResult
 	definitions map[string]simulator.Definition
 	defaults    []simulator.SystemRun
+	// unvalued names the reads that neither the metric nor a check holds back.
+	unvalued []string
 }
 
 func newYardstick(r *simulator.Result, label, metric string) yardstick {
-	return yardstick{
+	y := yardstick{
 		metric: metric, byHorizon: r.Scenario.Horizon > 0 && isOfHorizon(metric), definitions: r.Definitions,
 		checks:   slices.DeleteFunc(slices.Clone(r.Checks), func(c simulator.CheckResult) bool { return c.Label != label }),
 		defaults: slices.DeleteFunc(slices.Clone(r.Runs), func(run simulator.SystemRun) bool { return run.Label != label }),
 	}
+	for i, read := range r.Scenario.Reads {
+		isAbout := func(metric string) bool {
+			metric = strings.TrimPrefix(metric, metrics.HorizonPrefix)
+			isOwn := func(m metrics.Metric) bool {
+				return strings.Replace(m.Name, metrics.ReadPlaceholder, read.Name, 1) == metric
+			}
+			isFirstScan := i == slices.IndexFunc(r.Scenario.Reads, func(r scenarios.Read) bool { return r.Kind == "scan" })
+			return slices.ContainsFunc(metrics.PerRead, isOwn) || metric == "read_amp" && isFirstScan
+		}
+		isPriced := read.PerSecond > 0 && slices.Contains(pricesOfReads, strings.TrimPrefix(metric, metrics.HorizonPrefix))
+		if !isPriced && !slices.ContainsFunc(y.checks, func(c simulator.CheckResult) bool { return isAbout(c.Metric) }) {
+			y.unvalued = append(y.unvalued, read.Name)
+		}
+	}
+	return y
 }
+
+// pricesOfReads are the metrics that pay for a read's time.
+var pricesOfReads = []string{"cost_month_usd", "cost_compute_usd", "cost_queries_usd"}
 
 // grade takes runs of the yardstick's seeds.
 func (y yardstick) grade(runs []simulator.SystemRun) grade {
@@ -78,6 +105,16 @@ func (y yardstick) grade(runs []simulator.SystemRun) grade {
 		return grade{writerBehind, lag, value, "falls behind the changes, by " + metrics.Format(lag, "s") + " at the end"}
 	case slices.ContainsFunc(far, compactionFallsBehind):
 		return grade{compactionBehind, mean(far, metric("merge_width")), value, "compacts more slowly than the changes come"}
+	}
+	if i := slices.IndexFunc(runs, func(run simulator.SystemRun) bool { return run.Cluster != nil && run.Cluster.Shortfall != "" }); i >= 0 {
+		return grade{missesInterval, mean(far, metric("freshness_s_mean")), value, runs[i].Cluster.Shortfall}
+	}
+	// A candidate's own number of workers is held to the rule that auto follows.
+	for _, pool := range []string{"writer", "compactor"} {
+		busy := metric(pool + "_utilization")
+		if own := mean(far, busy); own > metrics.MostUtilization && mean(farDefaults, busy) <= metrics.MostUtilization {
+			return grade{overloads, own, value, "has its " + pool + "s " + metrics.Percent(own) + " busy in their busiest hour"}
+		}
 	}
 	for _, p := range piles {
 		if excess := mean(runs, p.growth) - mean(y.defaults, p.growth); excess > p.slack && !y.byHorizon {
@@ -105,6 +142,12 @@ func (y yardstick) grade(runs []simulator.SystemRun) grade {
 	own, usual := mean(far, metric("freshness_s_mean")), mean(farDefaults, metric("freshness_s_mean"))
 	if own > mostDelay*usual && !slices.ContainsFunc(y.checks, limitsDelay) {
 		return grade{delaysChanges, own, value, "takes " + metrics.Format(own, "s") + " to show a change, against the default's " + metrics.Format(usual, "s")}
+	}
+	for _, read := range y.unvalued {
+		if own, usual := mean(far, metric(read+"_est_ms")), mean(farDefaults, metric(read+"_est_ms")); own > mostSlowdown*usual {
+			problem := fmt.Sprintf("takes %s for %q, against the default's %s", metrics.Format(own, metrics.Millis), read, metrics.Format(usual, metrics.Millis))
+			return grade{slowsReads, own / usual, value, problem}
+		}
 	}
 	return grade{amount: value, value: value}
 }

@@ -126,7 +126,7 @@ func (r *Result) title() string {
 func (r *Result) key() string {
 	text := fmt.Sprintf("The search ran on seed %d. Figures are means of the next %d seeds, ± their 95%% interval.", r.Seed, r.Seeds)
 	if r.hasRates() {
-		text += " A rate is sustained if, in a simulation, neither the writer's lag nor the compactor's backlog grows; it is the mean over the run," +
+		text += " A rate is sustained if, in a simulation on the same workers, neither the writer's lag nor the compactor's backlog grows; it is the mean over the run," +
 			" with the factor on the scenario's, and up to 16% low."
 	}
 	return text
@@ -138,12 +138,12 @@ func (r *Result) hasRates() bool {
 
 // tables have a header, and then a row for each system.
 func (r *Result) tables() [][][]string {
-	goal := [][]string{{r.Minimize, "default", "tuned", "change", "outcome"}}
+	goal := [][]string{{r.Minimize, "default", "tuned", "change", "outcome", "writers", "compactors"}}
 	rates := [][]string{{"Changes sustained", "default", "tuned"}}
 	// What a low figure may have been bought with.
 	others := []string{"cost_month_usd", "bytes_written", "settle_bytes"}
-	if reads := r.Scenario.Reads; len(reads) > 0 {
-		others = slices.Insert(others, 2, reads[0].Name+"_est_max_ms")
+	if len(r.Scenario.Reads) > 0 {
+		others = slices.Insert(others, 2, r.Scenario.MainRead()+"_est_max_ms")
 	}
 	for i := 1; i < len(others) && r.Scenario.Horizon > 0; i++ {
 		others[i] = metrics.HorizonPrefix + others[i]
@@ -151,7 +151,7 @@ func (r *Result) tables() [][][]string {
 	others = slices.DeleteFunc(others, func(name string) bool { return name == r.Minimize })
 	effects := [][]string{append([]string{"Default -> tuned"}, others...)}
 	for _, s := range r.Systems {
-		goal = append(goal, []string{s.Label, r.spread(s.Default), r.spread(s.Tuned), r.change(s), s.Outcome})
+		goal = append(goal, []string{s.Label, r.spread(s.Default), r.spread(s.Tuned), r.change(s), s.Outcome, r.workers(s, "writers"), r.workers(s, "compactors")})
 		rates = append(rates, []string{s.Label, s.Default.Sustains.words(), s.Tuned.Sustains.words()})
 		row := []string{s.Label}
 		for _, name := range others {
@@ -175,6 +175,14 @@ func (r *Result) mean(s Setting, metric string) string {
 		return "-"
 	}
 	return metrics.Format(f.Mean, r.Definitions[metric].Unit)
+}
+
+// workers is a pool's size, and its change if it has one.
+func (r *Result) workers(s System, pool string) string {
+	if pool == "compactors" && s.Tuned.Metrics["cost_maintenance_usd"].Mean == 0 {
+		return "-"
+	}
+	return strings.Join(slices.Compact([]string{r.mean(s.Default, pool), r.mean(s.Tuned, pool)}), " -> ")
 }
 
 func (r *Result) spread(s Setting) string {

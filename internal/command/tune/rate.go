@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
 )
 
@@ -32,15 +33,17 @@ type probe struct {
 
 func factorAt(notch int) float64 { return math.Exp2(float64(notch) / notchesPerDoubling) }
 
-// sustained finds the highest rate that a point keeps up with. It is nil if that is not asked for
-// or cannot be told.
-func (s *subject) sustained(ctx context.Context, p point) (*Rate, error) {
+// sustained finds the highest rate that a point keeps up with, on the workers that its runs had. It is nil if
+// that is not asked for or cannot be told.
+func (s *subject) sustained(ctx context.Context, p point, runs []simulator.SystemRun) (*Rate, error) {
 	planned := s.preview.Runs[s.index].Metrics
 	if s.options.MaxFactor == 0 || planned["commits"] < minCommits {
 		return nil, nil
 	}
 	top := int(math.Floor(math.Log2(float64(s.options.MaxFactor)) * notchesPerDoubling))
-	notch, bound, err := bisect(top, func(notch int) (probe, error) { return s.probe(ctx, p, factorAt(notch)) })
+	scenario := s.alone(p)
+	scenario.Systems[0].Writers, scenario.Systems[0].Compactors = mostWorkers(runs)
+	notch, bound, err := bisect(top, func(notch int) (probe, error) { return s.probe(ctx, *scenario, factorAt(notch)) })
 	factor := factorAt(notch)
 	return &Rate{Factor: factor, ChangesPerSecond: factor * planned["changes"] / s.timeline.End.Seconds(), Bound: bound}, err
 }
@@ -82,9 +85,8 @@ func bisect(top int, at func(notch int) (probe, error)) (notch int, bound string
 }
 
 // probe always simulates, since such rates are far beyond real rows.
-func (s *subject) probe(ctx context.Context, p point, factor float64) (probe, error) {
+func (s *subject) probe(ctx context.Context, scenario scenarios.Scenario, factor float64) (probe, error) {
 	defer s.advance(s.index, 1)
-	scenario := s.alone(p)
 	// Reads take no time from the writer.
 	scenario.Phases, scenario.Reads, scenario.Horizon = slices.Clone(scenario.Phases), nil, 0
 	for i := range scenario.Phases {
@@ -94,7 +96,7 @@ func (s *subject) probe(ctx context.Context, p point, factor float64) (probe, er
 			phase.Batch = max(int64(math.Round(factor*float64(phase.Batch))), 1)
 		}
 	}
-	lab, err := simulator.New(scenario, simulator.Options{Simulate: true})
+	lab, err := simulator.New(&scenario, simulator.Options{Simulate: true})
 	if err != nil {
 		return probe{}, err
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wabench/wabench/internal/stats/metrics"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/scenarios"
 	"github.com/wabench/wabench/simulator"
@@ -114,17 +113,6 @@ func (t *Tuner) newResult(first *simulator.Result) *Result {
 	r := &Result{
 		Version: 1, Name: s.Name, Mode: first.Mode, Versions: first.Versions, Minimize: t.options.Minimize, Budget: t.options.Budget,
 		Seed: s.Seed, Seeds: t.options.Seeds, Definitions: first.Definitions, Warnings: first.Warnings, Notes: []string{},
-	}
-	readsCount := slices.ContainsFunc(s.Reads, func(read scenarios.Read) bool {
-		mentions := func(metric string) bool {
-			metric = strings.TrimPrefix(metric, metrics.HorizonPrefix)
-			return strings.HasPrefix(metric, read.Name+"_") || metric == "read_amp"
-		}
-		return read.PerSecond > 0 && strings.HasPrefix(strings.TrimPrefix(r.Minimize, metrics.HorizonPrefix), "cost_") || mentions(r.Minimize) ||
-			slices.ContainsFunc(first.Checks, func(c simulator.CheckResult) bool { return mentions(c.Metric) })
-	})
-	if !readsCount && len(s.Reads) > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("Nothing here holds back slower reads. To do so, add a check such as \"%s_est_max_ms < 5 s\", or give reads a rate and minimize cost.", s.Reads[0].Name))
 	}
 	if t.options.MaxFactor > 0 && slices.ContainsFunc(t.preview.Runs, func(run simulator.SystemRun) bool { return run.Metrics["commits"] < minCommits }) {
 		r.Notes = append(r.Notes, fmt.Sprintf("It takes %d commits to tell what rate a system sustains.", minCommits))

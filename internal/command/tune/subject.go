@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/wabench/wabench/internal/storage/rows"
@@ -33,17 +34,18 @@ type subject struct {
 	notes     []string
 }
 
-// knob is an option or a schedule.
+// knob is an option, a schedule or a pool of workers.
 type knob struct {
 	systems.Knob
-	// schedule is nil for an option.
+	// Both are nil for an option.
 	schedule func(*scenarios.Maintenance) **time.Duration
+	workers  func(*scenarios.System) *int
 }
 
 // point has an index into the values of each knob.
 type point []int
 
-func (t *Tuner) newSubject(index int, schema rows.Schema) (*subject, error) {
+func (t *Tuner) newSubject(index int, schema rows.Schema, usual simulator.SystemRun) (*subject, error) {
 	scenario := t.scenario
 	s := &subject{Tuner: t, index: index, entry: scenario.Systems[index]}
 	s.system, _ = systems.Find(systems.All, s.entry.Use) // New has found it
@@ -67,6 +69,7 @@ func (t *Tuner) newSubject(index int, schema rows.Schema) (*subject, error) {
 	if !parts.ExpiresItself {
 		s.knobs = append(s.knobs, s.scheduleKnob("expire_every", expireEvery)...)
 	}
+	s.knobs = append(s.knobs, s.workerKnobs(usual)...)
 	return s, nil
 }
 
@@ -115,7 +118,7 @@ func (s *subject) scheduleKnob(name string, field func(*scenarios.Maintenance) *
 		return units.ExactDuration(d)
 	}
 	if k := systems.Ladder(start, values, commitEvery, never, spell, name); len(k.Values) > 1 {
-		return []knob{{k, field}}
+		return []knob{{Knob: k, schedule: field}}
 	}
 	return nil
 }
@@ -134,6 +137,8 @@ func (s *subject) at(entry scenarios.System, p point) scenarios.System {
 	for i, k := range s.knobs {
 		switch value := k.Values[p[i]]; {
 		case p[i] == k.Start:
+		case k.workers != nil:
+			*k.workers(&entry), _ = strconv.Atoi(value) // only the start is a word
 		case k.schedule == nil:
 			entry.Options = k.Set(entry.Options, value)
 		default:
@@ -182,10 +187,11 @@ func (s *subject) describe(p point) (text string) {
 	return text[min(2, len(text)):]
 }
 
-// scripts spells out a point.
-func (s *subject) scripts(p point) ([]systems.Script, error) {
-	entry := s.at(s.entry, p)
-	parts, problems := s.system.Build(s.context, entry.Options)
+// scripts spells out a point, with the workers that its runs had.
+func (s *subject) scripts(p point, runs []simulator.SystemRun) ([]systems.Script, error) {
+	entry, context := s.at(s.entry, p), s.context
+	context.Environment.Writers, context.Environment.Compactors = mostWorkers(runs)
+	parts, problems := s.system.Build(context, entry.Options)
 	if len(problems) > 0 {
 		return nil, problems[0]
 	}

@@ -178,7 +178,7 @@ func (t *Tuner) Run(ctx context.Context) (*Result, error) {
 	for i := range finished {
 		group.Go(func() error {
 			defer t.advance(i, t.steps())
-			s, err := t.newSubject(i, schema)
+			s, err := t.newSubject(i, schema, first.Runs[i])
 			if err = cmp.Or(ctx.Err(), err); err != nil {
 				return err
 			}

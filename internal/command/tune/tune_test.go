@@ -21,7 +21,7 @@ maintenance = { compact_every = "3 min" }
 
 func load(t *testing.T, systems string, sets ...string) *scenarios.Scenario {
 	t.Helper()
-	s, err := scenarios.Parse("small.toml", []byte(small+"systems = ["+systems+"]"), append([]string{"horizon=none"}, sets...)...)
+	s, err := scenarios.Parse("small.toml", []byte(small+"systems = ["+systems+"]"), append([]string{"horizon=none", "environment.writers=4", "environment.compactors=2", "environment.billing=shared"}, sets...)...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -181,5 +181,35 @@ func TestStatementsHaveThePaddingColumn(t *testing.T) {
 		if got := err == nil && schema.Fields[len(schema.Fields)-1].Name == "payload"; got != want {
 			t.Errorf("%s: got %v (%v)", size, schema.Fields, err)
 		}
+	}
+}
+
+func TestReadsStayFastUnlessSomethingSaysWhatTheyAreWorth(t *testing.T) {
+	const usual, lazy = `{ use = "paimon" }`, `{ use = "paimon", options = { bucket = 32 } }`
+	for name, c := range map[string]struct {
+		metric string
+		sets   []string
+		want   fault
+	}{
+		"nothing":              {"cost_month_usd", nil, slowsReads},
+		"a rate":               {"cost_month_usd", []string{"reads.scan.rate=1/h"}, noFault},
+		"a rate, but no price": {"bytes_load", []string{"reads.scan.rate=1/h"}, slowsReads},
+		"a check":              {"bytes_load", []string{`checks=[{ expect = "scan_est_ms < 1 h" }]`}, noFault},
+	} {
+		y := newYardstick(simulated(t, load(t, usual, c.sets...), 1), "paimon", c.metric)
+		if got := y.grade(simulated(t, load(t, lazy, c.sets...), 1).Runs); got.fault != c.want {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
+func TestWorkersAreSearchedToPassACheck(t *testing.T) {
+	sets := []string{"environment.writers=auto", "table.rows=5M", "table.file_size=8MB", "maintenance.compact_every=6min", "reads=[]"}
+	usual := simulated(t, load(t, `{ use = "dv" }`, sets...), 1).Runs[0].Metrics
+	check := fmt.Sprintf(`checks=[{ expect = "commit_p95_s < %g" }]`, usual["commit_p95_s"]/3)
+	system := tuned(t, load(t, `{ use = "dv" }`, append(sets, check)...), "cost_month_usd", 0).Systems[0]
+	writers := system.Tuned.Metrics["writers"].Mean
+	if system.Outcome != Fixed || writers < 2*usual["writers"] || !strings.Contains(system.Scripts[0].Text(), fmt.Sprint("Give the writer ", writers, " vCPUs")) {
+		t.Errorf("%s, with %v writers against %v", system.Outcome, writers, usual["writers"])
 	}
 }

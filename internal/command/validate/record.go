@@ -98,6 +98,7 @@ func (v *Validation) record(ctx context.Context, warehouse string, in *inputs) (
 	if err != nil {
 		return nil, nil, err
 	}
+	result.Recommendation = nil // a run in lockstep shows no lag
 	result.Kind, result.Mode = simulator.KindValidation, "validate"
 	result.Notes = slices.Concat(v.preview.Notes, v.notes())
 	for _, name := range []string{"commit_p95_s", "commit_max_s"} {

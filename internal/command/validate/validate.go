@@ -12,6 +12,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/wabench/wabench/internal/command/validate/engines"
@@ -61,7 +62,15 @@ func New(ctx context.Context, s *scenarios.Scenario, options Options) (*Validati
 		return nil, err
 	}
 	unchecked := *s
-	unchecked.Checks, unchecked.Horizon = nil, 0
+	unchecked.Checks, unchecked.Horizon, unchecked.Environment = nil, 0, s.Environment.Unsized()
+	unchecked.Systems = slices.Clone(s.Systems)
+	for i := range unchecked.Systems {
+		system := &unchecked.Systems[i]
+		if system.Writers > 0 && system.Writers != unchecked.Environment.Writers {
+			return nil, s.Errorf([]string{"systems", strconv.Itoa(i), "writers"}, "validate starts one engine for all systems, so set environment.writers instead")
+		}
+		system.Writers, system.Compactors = 0, max(system.Compactors, 0)
+	}
 	lab, err := simulator.NewContext(ctx, &unchecked, simulator.Options{Strict: options.Strict})
 	if err != nil {
 		return nil, err

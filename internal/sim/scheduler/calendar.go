@@ -13,6 +13,8 @@ type Calendar struct {
 	Timeline *timeline.Timeline
 	// ByPhase has every field set. Retain is a real duration, or [queue.Never], and Concurrent is not auto.
 	ByPhase []scenarios.Maintenance
+	// Intervals has the time between the commits of each phase, or [queue.Never] for a phase of one commit.
+	Intervals []time.Duration
 }
 
 // End is when the run ends.

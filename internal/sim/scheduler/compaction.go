@@ -31,6 +31,8 @@ type compaction struct {
 	awaited bool
 	// overdue says that a turn came while the job of the last one still ran.
 	overdue bool
+	// wasOverlong says that the last job outlasted its period.
+	wasOverlong bool
 }
 
 func newCompaction(s *Scheduler, how engine.Compaction) *compaction {
@@ -46,6 +48,7 @@ func newCompaction(s *Scheduler, how engine.Compaction) *compaction {
 // tick looks at every shard, unless the last job still runs.
 func (c *compaction) tick() error {
 	if c.s.skipsTurn() {
+		c.s.launch(0)
 		return nil
 	}
 	if len(c.running) > 0 {
@@ -112,8 +115,9 @@ func (c *compaction) findNothing(task *ledger.Task) {
 	s, workers := c.s, c.s.Engine.Workers(c.Pool)
 	s.Table.Plan(task)
 	c.engine.Execute(engine.EmptyRewrite, task, workers)
-	s.Table.Book(task, Booking{Phase: s.phase, Engine: c.engine, At: s.Now()})
-	if took := s.passes(c.engine.Duration(task, workers)); c.holdsWriter(s.phase) {
+	s.Table.Book(task, Booking{Phase: s.phase, Engine: c.engine, Pool: c.Pool, At: s.Now()})
+	took := s.passes(c.engine.Duration(task, workers))
+	if s.launch(took); c.holdsWriter(s.phase) {
 		s.hold(took)
 	}
 }

@@ -22,13 +22,13 @@ func (s *Scheduler) expire(repeated bool) (time.Duration, error) {
 		pinned = min(pinned, w.base.Number)
 	}
 	var task ledger.Task
-	e, workers := s.Engine, s.Engine.Workers(engine.Writers)
+	b := Booking{Phase: s.phase, Engine: s.Engine, Pool: engine.Writers, At: s.Now(), Repeated: repeated}
 	if !s.ExpiresItself {
-		e = e.Batch()
-		e.Execute(engine.Expiry, &task, workers)
+		b.Engine, b.Pool = s.Engine.Batch(), engine.Compactors
+		b.Engine.Execute(engine.Expiry, &task, s.Engine.Workers(b.Pool))
 	}
-	err := s.Table.Expire(&task, s.Now(), *s.Calendar.ByPhase[s.phase].Retain, pinned, Booking{s.phase, e, s.Now(), repeated})
-	return e.Duration(&task, workers), err
+	err := s.Table.Expire(&task, s.Now(), *s.Calendar.ByPhase[s.phase].Retain, pinned, b)
+	return b.Engine.Duration(&task, s.Engine.Workers(b.Pool)), err
 }
 
 func (s *Scheduler) expiryHoldsWriter(phase int) bool {
@@ -43,6 +43,11 @@ func (s *Scheduler) expireOnSchedule() error {
 		return nil
 	}
 	took, err := s.expire(false)
+	if s.inLockstep() {
+		s.launch(0)
+	} else {
+		s.launch(took)
+	}
 	if s.expiryHoldsWriter(s.phase) {
 		s.expiringUntil = s.hold(s.passes(took))
 	} else if !s.inLockstep() {

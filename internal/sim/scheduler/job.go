@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -69,6 +70,12 @@ func (c *compaction) start(j *job, workers int) error {
 	j.phase, j.holdsWriter, j.started, j.ends = s.phase, c.holdsWriter(s.phase), s.Now(), queue.After(s.Now(), took)
 	if j.holdsWriter {
 		j.ends = s.hold(took)
+	}
+	if c.engine.Role(c.Pool) == engine.InJob {
+		s.launch(took)
+	}
+	if c.Pool == engine.Compactors && !c.PerShard {
+		c.meterJob(j, took)
 	}
 	if c.Publish == engine.AtStart {
 		c.ended = append(c.ended, j)
@@ -177,7 +184,10 @@ func (c *compaction) publish() (time.Duration, error) {
 	workers := s.Engine.Workers(c.Pool)
 	before := c.engine.Duration(&task, workers)
 	alone := c.PerShard && c.Publish == engine.AtEnd
-	booking := Booking{ended[0].phase, c.engine, ended[0].started, alone && s.Weight > 1}
+	booking := Booking{Phase: ended[0].phase, Engine: c.engine, Pool: c.Pool, At: ended[0].started, Repeated: alone && s.Weight > 1}
+	if c.PerShard {
+		booking.Span = ended[len(ended)-1].ends - slices.MinFunc(ended, func(a, b *job) int { return cmp.Compare(a.started, b.started) }).started
+	}
 	won, err := s.Table.Commit(&task, commit, booking)
 	if err != nil {
 		return 0, err

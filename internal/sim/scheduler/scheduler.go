@@ -11,6 +11,7 @@ import (
 
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/internal/engine"
+	"github.com/wabench/wabench/internal/sim/capacity"
 	"github.com/wabench/wabench/internal/sim/feed"
 	"github.com/wabench/wabench/internal/sim/queue"
 	"github.com/wabench/wabench/internal/storage/ledger"
@@ -34,12 +35,13 @@ type Table interface {
 	Expire(task *ledger.Task, now, retain time.Duration, pinned int64, b Booking) error
 }
 
-// Booking says which phase a task belongs to, and which engine ran it.
+// Booking says which phase a task belongs to, and which engine and workers ran it.
 type Booking struct {
 	Phase  int
 	Engine *engine.Engine
-	// At is when the task started.
-	At time.Duration
+	Pool   engine.Pool
+	// At is when the task started. Span, unless zero, is how long the jobs took that it is made of.
+	At, Span time.Duration
 	// Repeated is as in [layout.Commit].
 	Repeated bool
 }
@@ -97,6 +99,11 @@ type Config struct {
 // Scheduler runs one table. It is not safe for concurrent use.
 type Scheduler struct {
 	Config
+	// Meter is shown the commits and jobs that take long.
+	Meter *capacity.Meter
+	// Startups adds up the time that maintenance jobs took to start. The last of them ends at jobsEnd.
+	Startups, jobsEnd time.Duration
+
 	queue       queue.Queue
 	writer      writer
 	compactions []*compaction
@@ -131,7 +138,9 @@ var jobEnd, afterCommit = queue.Order{Due: -2}, queue.Order{Due: -1}
 // New starts the actors of a table. The caller must call Stop.
 func New(config Config) *Scheduler {
 	s := &Scheduler{Config: config}
-	s.Weight = max(s.Weight, 1)
+	s.Weight, s.jobsEnd = max(s.Weight, 1), -s.Engine.Startup()
+	workers := engine.Workers{engine.Writers: s.Engine.Workers(engine.Writers), engine.Compactors: s.Engine.Workers(engine.Compactors)}
+	s.Meter = capacity.NewMeter(s.Calendar.End(), workers)
 	for _, c := range config.Compactions {
 		s.compactions = append(s.compactions, newCompaction(s, c))
 	}

@@ -92,7 +92,7 @@ func play(t *testing.T, d *datadriven.TestData) (string, error) {
 	instant := math.Inf(1)
 	config := Config{
 		Table: f, Observer: f, Cursor: f, ExpiresItself: s["expires-itself"] > 0, Lockstep: s["lockstep"] > 0,
-		Calendar: Calendar{commits, []scenarios.Maintenance{maintenance, maintenance}},
+		Calendar: Calendar{commits, []scenarios.Maintenance{maintenance, maintenance}, []time.Duration{10 * time.Second, 10 * time.Second}},
 		Engine: engine.RocksDB(scenarios.Environment{
 			Writers: max(s["writers"], 1), Compactors: max(s["compactors"], 1), GetLatency: time.Second, CommitLatency: *s.seconds("latency"),
 			ReadBytesPerSecond: instant, WriteBytesPerSecond: instant, DecodeBytesPerSecond: instant, EncodeBytesPerSecond: instant,

@@ -37,7 +37,8 @@ type writer struct {
 	commits               int
 	task                  ledger.Task
 	// freeSince is when the last commit became visible.
-	freeSince time.Duration
+	freeSince   time.Duration
+	wasOverlong bool
 }
 
 func (w *writer) start(s *Scheduler) {
@@ -88,12 +89,14 @@ func (w *writer) commit(c *Commit) (err error) {
 		return err
 	}
 	w.commits++
-	due := w.dueCompactions(c)
+	published := w.Now()
+	due, shards := w.dueCompactions(c)
 	if c.Stall, err = w.compactInCommit(c.Batch, due); err != nil {
 		return err
 	}
 	w.sleepUntil(w.hold(0))
 	c.End, w.freeSince = queue.After(w.Now(), w.skipped), w.Now()
+	w.meterCommit(c, published, due, shards)
 	w.Observer.Committed(*c)
 
 	for _, compaction := range due {
@@ -134,7 +137,7 @@ func (w *writer) ingest(b feed.Batch) (formats.Edit, error) {
 		writing := w.Engine.Duration(&w.task, workers)
 		w.pass(queue.After(w.checkpointPart(writing), w.Engine.CommitLatency()))
 		commit := layout.Commit{Edit: edit, Base: w.base, Operation: layout.Upsert, Time: w.Now()}
-		won, err := w.Table.Commit(&w.task, commit, Booking{Phase: b.Phase, Engine: w.Engine, At: w.started})
+		won, err := w.Table.Commit(&w.task, commit, Booking{Phase: b.Phase, Engine: w.Engine, Pool: engine.Writers, At: w.started})
 		if err != nil {
 			return edit, err
 		}
@@ -163,8 +166,9 @@ func (w *writer) checkpointPart(writing time.Duration) time.Duration {
 	return max(engine.Seconds(float64(writing.Seconds()*slower)-early), 0)
 }
 
-// dueCompactions tells the compactions that follow commits of a new one, and lists those whose turn it is.
-func (w *writer) dueCompactions(c *Commit) (due []*compaction) {
+// dueCompactions tells the compactions that follow commits of a new one, and lists those whose turn it is. They
+// will look at up to so many shards.
+func (w *writer) dueCompactions(c *Commit) (due []*compaction, shards int) {
 	var written []formats.Shard
 	for _, compaction := range w.compactions {
 		if compaction.Trigger == engine.OnSchedule {
@@ -174,11 +178,11 @@ func (w *writer) dueCompactions(c *Commit) (due []*compaction) {
 			written = shardsOf(c.Edit)
 		}
 		if compaction.noteCommit(written, w.commits) {
-			due = append(due, compaction)
+			due, shards = append(due, compaction), max(shards, len(compaction.written))
 			c.CompletesChangelog = c.CompletesChangelog || compaction.CompletesChangelog
 		}
 	}
-	return due
+	return due, shards
 }
 
 // compactInCommit does the compaction that is part of a commit, and returns how long the writer stalled.

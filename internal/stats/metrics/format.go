@@ -23,8 +23,18 @@ func Format(value float64, unit string) string {
 		return units.FormatSeconds(value / 1000)
 	case Dollars:
 		return units.FormatDollars(value)
+	case Share:
+		return Percent(value)
 	}
 	return units.FormatCount(value)
+}
+
+// Percent never rounds a part down to nothing.
+func Percent(share float64) string {
+	if share > 0 && share < 0.001 {
+		return "<0.1%"
+	}
+	return strings.TrimSuffix(strconv.FormatFloat(100*share, 'f', 1, 64), ".0") + "%"
 }
 
 // exactForms print a figure in its metric's own unit.

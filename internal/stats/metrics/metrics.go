@@ -14,6 +14,8 @@ const (
 	Seconds = "s"
 	Millis  = "ms"
 	Dollars = "usd"
+	// Share is from 0 to 1.
+	Share = "share"
 )
 
 // Bases say where a figure comes from.
@@ -82,7 +84,15 @@ var Totals = []Metric{
 	{"cost_month_usd", Dollars, Estimated, Lower, "Storage, requests and compute for 30 days"},
 	{"cost_storage_usd", Dollars, Estimated, Lower, "30 days of the mean stored bytes of the horizon or, without one, of the run's last quarter"},
 	{"cost_requests_usd", Dollars, Estimated, Lower, "30 days of requests and transfer; reads count at their rate"},
-	{"cost_compute_usd", Dollars, Estimated, Lower, "30 days of busy worker time; reads count at their rate"},
+	{"cost_compute_usd", Dollars, Estimated, Lower, "The sum of the next three"},
+	{"cost_writer_usd", Dollars, Estimated, Lower, "30 days of the writers, with the compaction that they do, their driver and any catalog or servers"},
+	{"cost_maintenance_usd", Dollars, Estimated, Lower, "30 days of the compactors, with their driver and start-ups"},
+	{"cost_queries_usd", Dollars, Estimated, Lower, "30 days of the busy time of reads, at their rate"},
+	{"writers", Count, Estimated, Lower, "vCPUs that write, as chosen or given"},
+	{"compactors", Count, Estimated, Lower, "vCPUs for compaction and expiry; they cost nothing where the writers do all that"},
+	{"writer_utilization", Share, Estimated, Lower, "The busy share of the writers in their busiest hour"},
+	{"compactor_utilization", Share, Estimated, Lower, "The same for the compactors"},
+	{"late_share", Share, Estimated, Lower, "The share of the worst day that went to commits which outlasted their interval"},
 	{"wall_s", Seconds, Timed, Lower, "This system's share of the run, load included"},
 }
 

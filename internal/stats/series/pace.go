@@ -56,3 +56,17 @@ func PaceOf(lag Steps, interval float64) Pace {
 	}
 	return KeepsUp
 }
+
+// CompactionFallsBehind catches what lag does not show: a compactor beside the writer that is
+// never done, while readers merge ever more, or that never gets its work committed.
+func CompactionFallsBehind[S ~[]float64](figures map[string]float64, all map[string]S) bool {
+	if figures["bytes_compaction"] == 0 && figures["conflicts"] == 0 {
+		return false // its turn has not come
+	}
+	// A debt that shrinks counts too while it exceeds a quarter's changes: a burst has not drained.
+	debt, lastQuarter := Of(all, "debt_bytes"), figures["bytes_ingest"]-Of(all, "bytes_ingest").Troughs()[2]
+	if debt.Growth() == 0 && debt.Troughs()[2] <= lastQuarter {
+		return false
+	}
+	return Of(all, "merge_width").Growth() > 0 || figures["conflicts"] > 0 && Of(all, "bytes_compaction").Troughs()[1] == figures["bytes_compaction"]
+}

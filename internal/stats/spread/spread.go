@@ -18,6 +18,8 @@ type Interval struct {
 	// Margin is half the width of Student's interval. It is zero for a single seed.
 	Margin float64
 	Seeds  int
+	// Error is how far the figure may be off at any seed.
+	Error float64
 }
 
 // Of sums up one value for each seed. There must be at least one.
@@ -28,7 +30,7 @@ func Of(values []float64) Interval {
 	}
 	mean, deviation := stat.MeanStdDev(values, nil)
 	t := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile((1 + Confidence) / 2)
-	return Interval{mean, t * deviation / math.Sqrt(n), len(values)}
+	return Interval{Mean: mean, Margin: t * deviation / math.Sqrt(n), Seeds: len(values)}
 }
 
 // Mean does not round a figure that all seeds agree on, as summing would, which a check's == would notice.
@@ -42,4 +44,9 @@ func Mean(values []float64) float64 {
 // Overlaps reports whether the difference between two figures lies inside their spread.
 func (i Interval) Overlaps(other Interval) bool {
 	return math.Abs(i.Mean-other.Mean) <= i.Margin+other.Margin
+}
+
+// Ties reports whether that difference lies inside their spread, or inside the error of either.
+func (i Interval) Ties(other Interval) bool {
+	return i.Overlaps(other) || math.Abs(i.Mean-other.Mean) <= max(i.Error, other.Error)
 }

@@ -15,7 +15,11 @@ type Shard struct {
 	L0Files, SortedRuns, MergeWidth, DeleteMemoryBytes int64
 	// These add up. A split is clean if it is read without a merge or deletes.
 	DebtBytes, CleanRows, UncleanRows, UncleanBytes int64
+	FilesByLevel                                    [Levels]int64
 }
+
+// Levels is how many are told apart. The last stands for all deeper ones too.
+const Levels = 8
 
 // Measure gives all levels of a shard but its debt. keyBytes is the plain size of a key.
 func Measure(snap formats.Snapshot, shard formats.Shard, strategy formats.Strategy, keyBytes int64) (s Shard) {
@@ -24,7 +28,7 @@ func Measure(snap formats.Snapshot, shard formats.Shard, strategy formats.Strate
 		if f.Place != formats.InStore {
 			continue
 		}
-		if f.Level == 0 {
+		if s.FilesByLevel[min(f.Level, Levels-1)]++; f.Level == 0 {
 			s.L0Files++
 		} else if !slices.Contains(filled, f.Level) {
 			filled = append(filled, f.Level)
@@ -115,6 +119,9 @@ func (t *Table) count(s Shard, sign int64) {
 	t.sums.CleanRows += sign * s.CleanRows
 	t.sums.UncleanRows += sign * s.UncleanRows
 	t.sums.UncleanBytes += sign * s.UncleanBytes
+	for level, files := range s.FilesByLevel {
+		t.sums.FilesByLevel[level] += sign * files
+	}
 }
 
 // Total returns the table's levels.

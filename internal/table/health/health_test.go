@@ -15,7 +15,7 @@ func TestTotalEqualsAWalkOverAllShards(t *testing.T) {
 		draw := func() int64 { return rapid.Int64Range(0, 4).Draw(t, "level") }
 		for range 20 {
 			shard := formats.Shard{Bucket: int(draw())}
-			latest[shard] = Shard{draw(), draw(), draw(), draw(), draw(), draw(), draw(), draw()}
+			latest[shard] = Shard{draw(), draw(), draw(), draw(), draw(), draw(), draw(), draw(), [Levels]int64{2: draw()}}
 			table.Set(shard, latest[shard])
 			var want Shard
 			for _, s := range latest {
@@ -23,7 +23,7 @@ func TestTotalEqualsAWalkOverAllShards(t *testing.T) {
 					max(want.L0Files, s.L0Files), max(want.SortedRuns, s.SortedRuns),
 					max(want.MergeWidth, s.MergeWidth), max(want.DeleteMemoryBytes, s.DeleteMemoryBytes),
 					want.DebtBytes + s.DebtBytes, want.CleanRows + s.CleanRows,
-					want.UncleanRows + s.UncleanRows, want.UncleanBytes + s.UncleanBytes,
+					want.UncleanRows + s.UncleanRows, want.UncleanBytes + s.UncleanBytes, [Levels]int64{2: want.FilesByLevel[2] + s.FilesByLevel[2]},
 				}
 			}
 			if got := table.Total(); got != want {

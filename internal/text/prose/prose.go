@@ -28,10 +28,13 @@ func Printable(s string) string {
 // unbroken matches a word, or a figure with its unit.
 var unbroken = regexp.MustCompile(`\S*\d (?:[KMGTP]?B|[µm]?s|min|h|d)\b\S*|\S+`)
 
+// Words cuts text at its spaces, but for those between a figure and its unit.
+func Words(text string) []string { return unbroken.FindAllString(text, -1) }
+
 // Wrap breaks text between words, and inside a word that is wider than a line.
 func Wrap(text string, width int) []string {
 	var lines []string
-	for _, word := range unbroken.FindAllString(Printable(text), -1) {
+	for _, word := range Words(Printable(text)) {
 		if last := len(lines) - 1; last >= 0 && Cells.StringWidth(lines[last]+" "+word) <= width {
 			lines[last] += " " + word
 		} else {

@@ -46,6 +46,16 @@ type Commit struct {
 	Parts []Part
 }
 
+// NetRows is about how many more rows the table has after it.
+func (c Commit) NetRows(phases []scenarios.Phase) (rows float64) {
+	for _, part := range c.Parts {
+		if mix := phases[part.Phase].Mix; mix.Insert != mix.Delete {
+			rows += float64(part.Changes) * (mix.Insert - mix.Delete) / TotalWeight(mix)
+		}
+	}
+	return rows
+}
+
 // Part is what one phase adds to a commit: the changes of the Interval that ends with it.
 type Part struct {
 	Phase    int

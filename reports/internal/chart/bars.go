@@ -141,7 +141,7 @@ type scale = func(float64) vg.Length
 
 const rowGap vg.Length = 5
 
-func rowName(s Subject) string { return shorten(s.Name, labelText, innerWidth*0.35) }
+func rowName(s Subject) string { return s.shown(labelText, innerWidth*0.35) }
 
 func widestName[T any](items []T, subject func(T) Subject) (widest vg.Length) {
 	for _, item := range items {

@@ -9,7 +9,6 @@ import (
 	"image"
 	"image/png"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
@@ -17,6 +16,8 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/wabench/wabench/internal/text/prose"
 )
 
 const (
@@ -46,6 +47,18 @@ type Body interface {
 type Subject struct {
 	Name string
 	Pen  Pen
+	// Starred names get an asterisk, which the subtitle must explain.
+	Starred bool
+}
+
+// IsStarred is for the types that embed a subject.
+func (s Subject) IsStarred() bool { return s.Starred }
+
+func (s Subject) shown(style text.Style, room vg.Length) string {
+	if s.Starred {
+		return shorten(s.Name, style, room-5) + "*"
+	}
+	return shorten(s.Name, style, room)
 }
 
 // Quantity describes the values on an axis.
@@ -107,7 +120,7 @@ func space(height vg.Length) block { return block{height, func(draw.Canvas) {}} 
 
 func paragraph(s string, style text.Style) block {
 	var lines []string
-	for _, word := range strings.Fields(s) {
+	for _, word := range prose.Words(s) {
 		if last := len(lines) - 1; last >= 0 && style.Width(lines[last]+" "+word) <= innerWidth {
 			lines[last] += " " + word
 		} else {
@@ -206,16 +219,16 @@ func framed(x, y axis) (name block, p *plot.Plot) {
 	return name, newPlot(x, y)
 }
 
-// plotBlock leaves room on the right for a marker on the last value.
-func plotBlock(p *plot.Plot, height vg.Length) block {
-	return block{height, func(c draw.Canvas) { p.Draw(draw.Crop(c, 0, -plotInset, 0, 0)) }}
+// plotBlock leaves room on the right, for names or for a marker on the last value.
+func plotBlock(p *plot.Plot, height, room vg.Length) block {
+	return block{height, func(c draw.Canvas) { p.Draw(draw.Crop(c, 0, -room, 0, 0)) }}
 }
 
 const plotInset vg.Length = 3
 
 // dataWidth is the width that a [plotBlock] has for its data.
-func dataWidth(p *plot.Plot) vg.Length {
-	return p.DataCanvas(draw.Canvas{Rectangle: vg.Rectangle{Max: vg.Point{X: innerWidth - plotInset, Y: plotHeight}}}).Size().X
+func dataWidth(p *plot.Plot, room vg.Length) vg.Length {
+	return p.DataCanvas(draw.Canvas{Rectangle: vg.Rectangle{Max: vg.Point{X: innerWidth - room, Y: plotHeight}}}).Size().X
 }
 
 // errorBar joins two points, with a cap at each.

@@ -54,7 +54,7 @@ func TestValueAxis(t *testing.T) {
 }
 
 func TestStepsHoldUntilTheNextTimeOrGap(t *testing.T) {
-	tr := newTrace(Line{Seconds: []float64{0, 1, 1, 2, 3, 4}, Values: []float64{1, 5, 2, nan, 3, 4}}, 4, true)
+	tr := newTrace(Line{Seconds: []float64{0, 1, 1, 2, 3, 4}, Values: []float64{1, 5, 2, nan, 3, 4}}, 4, true, wideBuckets)
 	var got []string
 	for _, stretch := range tr.stretches {
 		got = append(got, fmt.Sprint(tr.edge(stretch,
@@ -78,7 +78,7 @@ func TestThinningKeepsPeaksGapsAndQuietSpells(t *testing.T) {
 	}
 	line.Seconds, line.Values = append(line.Seconds, n+quiet), append(line.Values, 3)
 
-	tr := newTrace(line, n+quiet, true)
+	tr := newTrace(line, n+quiet, true, wideBuckets)
 	points := slices.Concat(tr.stretches...)
 	if len(tr.stretches) != 2 || len(points) > maxPoints {
 		t.Fatalf("got %d points in %d stretches, want at most %d in 2", len(points), len(tr.stretches), maxPoints)
@@ -145,5 +145,37 @@ func TestAnyDataGivesAFigure(t *testing.T) {
 		if err != nil || len(png) == 0 || !strings.Contains(string(svg), name) || notANumber.Match(svg) {
 			t.Errorf("%s: got error %v and the figure\n%s", name, err, svg)
 		}
+	}
+}
+
+// sawtooth has so many teeth between two values, in 100 s.
+func sawtooth(teeth int, low, high float64) (l Line) {
+	for i := range 2 * teeth {
+		l.Seconds, l.Values = append(l.Seconds, 50*float64(i)/float64(teeth)), append(l.Values, []float64{low, high}[i%2])
+	}
+	return l
+}
+
+func TestLinesThatWouldHideEachOtherAreParted(t *testing.T) {
+	for name, c := range map[string]struct {
+		lines []Line
+		want  string
+	}{
+		"apart":       {[]Line{sawtooth(5, 1, 2), sawtooth(5, 8, 9)}, ""},
+		"crossing":    {[]Line{{Seconds: []float64{0, 45, 55, 100}, Values: []float64{1, 4, 6, 9}}, {Seconds: []float64{0, 45, 55, 100}, Values: []float64{9, 6, 4, 1}}}, ""},
+		"the same":    {[]Line{sawtooth(5, 1, 2), sawtooth(5, 1, 2)}, "All panels have the same axes."},
+		"many teeth":  {[]Line{sawtooth(150, 1, 2), sawtooth(5, 8, 9)}, " A band spans the lows and peaks of a dense series."},
+		"in the band": {[]Line{sawtooth(150, 1, 9), sawtooth(5, 4, 5)}, "All panels have the same axes. A band spans the lows and peaks of a dense series."},
+	} {
+		if _, got := (Lines{Lines: c.lines, Steps: true}).layout(); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestNamesKeepTheirDistance(t *testing.T) {
+	got := spreadOut([]vg.Length{120, 100, 99, 1, 0}, 0, 110)
+	if want := []vg.Length{110, 110 - namePitch, 110 - 2*namePitch, namePitch, 0}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

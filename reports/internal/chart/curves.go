@@ -62,8 +62,8 @@ func (s Curves) positions() (at []float64, scale string) {
 }
 
 // settingAxis labels the ticks that have room for it.
-func (s Curves) settingAxis(at []float64, scale string) axis {
-	const room, gap = innerWidth - 50, 5
+func (s Curves) settingAxis(at []float64, scale string, room vg.Length) axis {
+	const gap = 5
 	x := axis{label: axisLabel(shorten(s.Key, labelText, room*0.8), scale), max: 1}
 	free := vg.Length(math.Inf(-1))
 	for i, position := range at {
@@ -80,12 +80,13 @@ func (s Curves) settingAxis(at []float64, scale string) axis {
 func (s Curves) layout() (parts []block, remark string) {
 	at, scale := s.positions()
 	var values []float64
-	var entries []entry
+	var subjects []Subject
 	for _, curve := range s.Curves {
-		values, entries = append(values, ends(curve.Values...)...), append(entries, curve.entry())
+		values, subjects = append(values, ends(curve.Values...)...), append(subjects, curve.Subject)
 	}
+	room := namesRoom(subjects)
 	y := fittedAxis(s.Quantity, values)
-	name, p := framed(s.settingAxis(at, scale), y)
+	name, p := framed(s.settingAxis(at, scale, innerWidth-room-40), y)
 	crossings := s.crossings(at, func(v float64) float64 { return p.Y.Norm(max(v, y.min)) })
 	var names backdrop
 	for i, reign := range s.Reigns {
@@ -96,19 +97,24 @@ func (s Curves) layout() (parts []block, remark string) {
 		if i < len(crossings) {
 			right = crossings[i].x
 		}
-		names.name(reign.Name, (left+right)/2, dataWidth(p))
+		names.name(reign.Name, (left+right)/2, dataWidth(p, room))
 	}
 	p.Add(&names, plotter(func(c draw.Canvas, p *plot.Plot) {
 		toX, toY := p.Transforms(&c)
 		y.grid(c, toY)
+		var named []lineEnd
 		for _, curve := range s.Curves {
-			curve.draw(c, at, toX, y.clamped(toY))
+			if spots := curve.draw(c, at, toX, y.clamped(toY)); len(spots) > 0 {
+				named = append(named, lineEnd{curve.Subject, spots[len(spots)-1]})
+			}
 		}
+		nameLines(c, named)
 		for _, crossing := range crossings {
 			c.StrokeLine2(crossoverLine, toX(crossing.x), c.Min.Y, toX(crossing.x), c.Max.Y)
 			ring(c, vg.Point{X: toX(crossing.x), Y: c.Y(crossing.y)})
 		}
 	}))
+	var entries []entry
 	if len(crossings) > 0 {
 		entries = append(entries, entry{"crossover", ring})
 	}
@@ -116,7 +122,7 @@ func (s Curves) layout() (parts []block, remark string) {
 		remark = "The winner is named above the plot."
 	}
 	height := plotHeight + 8*vg.Length(len(s.Curves))
-	return []block{name, space(2 + names.namesHeight()), plotBlock(p, height), legend(entries)}, remark
+	return []block{name, space(2 + names.height()), plotBlock(p, height, room), legend(entries)}, remark
 }
 
 func ring(c draw.Canvas, at vg.Point) {
@@ -124,7 +130,8 @@ func ring(c draw.Canvas, at vg.Point) {
 	c.Stroke(marker{corners: 24, radius: 6}.path(at))
 }
 
-func (v Curve) draw(c draw.Canvas, at []float64, toX, toY scale) {
+// draw returns where its markers are.
+func (v Curve) draw(c draw.Canvas, at []float64, toX, toY scale) []vg.Point {
 	var stretches [][]vg.Point
 	for i, e := range v.Values {
 		if isGap(e.Value) {
@@ -139,6 +146,7 @@ func (v Curve) draw(c draw.Canvas, at []float64, toX, toY scale) {
 		v.Pen.mark(c, spot)
 	}
 	c.StrokeLines(v.Pen.line(), stretches...)
+	return slices.Concat(stretches...)
 }
 
 // crossing is a place in the plot, in shares of its width and height.

@@ -12,7 +12,7 @@ import (
 	"github.com/wabench/wabench/internal/stats/metrics"
 )
 
-// Lines plots values over time.
+// Lines plots values over time. Lines that would hide each other get a panel each.
 type Lines struct {
 	Quantity
 	Lines []Line
@@ -30,9 +30,8 @@ type Line struct {
 
 const (
 	plotHeight vg.Length = 200
-	// More than maxLines are dealt out to panels of up to linesPerPanel, with the same axes.
-	maxLines, linesPerPanel           = 7, 5
-	panelHeight             vg.Length = 125
+	// More than maxLines get a panel each.
+	maxLines = 7
 	// logRatio is how many times one line's peak must exceed another's before a linear axis
 	// would flatten the lower line.
 	logRatio = 40
@@ -43,42 +42,52 @@ const (
 
 func (l Lines) layout() (parts []block, remark string) {
 	x, y := linearAxis("Time", metrics.Seconds, l.endSeconds()), l.valueAxis()
-	panels, height := 1, plotHeight
-	if len(l.Lines) > maxLines {
-		panels, height = (len(l.Lines)+linesPerPanel-1)/linesPerPanel, panelHeight
+	traces := l.traces(x.max, wideBuckets)
+	if len(traces) > maxLines || anyHidden(traces, x, y) {
+		traces = l.traces(x.max, panelBuckets)
+		parts, remark = l.panels(traces, x, y), "All panels have the same axes."
+	} else {
+		parts = l.together(traces, x, y)
 	}
-	for i := range panels {
-		var traces []trace
-		var entries []entry
-		for _, line := range l.Lines[i*len(l.Lines)/panels : (i+1)*len(l.Lines)/panels] {
-			t := newTrace(line, x.max, l.Steps)
-			if t.thinned {
-				remark = "Dense series are thinned: the line follows the peaks and the band reaches the lows."
-			}
-			traces, entries = append(traces, t), append(entries, line.entry())
-		}
-		name, p := framed(x, y)
-		phases := newBackdrop(l.Phases, p)
-		if i == 0 {
-			parts = append(parts, name, space(2+phases.namesHeight()))
-		} else {
-			parts, phases.names = append(parts, divider), nil
-		}
-		if i == panels-1 {
-			entries = append(entries, phases.entries...)
-		}
-		p.Add(phases, plotter(func(c draw.Canvas, p *plot.Plot) { drawTraces(c, p, y, traces) }))
-		parts = append(parts, plotBlock(p, height), legend(entries))
-	}
-	if panels > 1 {
-		remark += " The panels have the same axes."
+	if slices.ContainsFunc(traces, func(t trace) bool { return t.thinned }) {
+		remark += " A band spans the lows and peaks of a dense series."
 	}
 	return parts, remark
 }
 
-var divider = block{18, func(c draw.Canvas) { c.StrokeLine2(axisLine, c.Min.X, c.Center().Y, c.Max.X, c.Center().Y) }}
+func (l Lines) traces(endSeconds float64, buckets int) (traces []trace) {
+	for _, line := range l.Lines {
+		traces = append(traces, newTrace(line, endSeconds, l.Steps, buckets))
+	}
+	return traces
+}
 
-func drawTraces(c draw.Canvas, p *plot.Plot, y axis, traces []trace) {
+// together draws all lines in one plot, and names each at its end.
+func (l Lines) together(traces []trace, x, y axis) []block {
+	var subjects []Subject
+	for _, t := range traces {
+		subjects = append(subjects, t.Subject)
+	}
+	name, p := framed(x, y)
+	room := namesRoom(subjects)
+	phases := newBackdrop(l.Phases, p, dataWidth(p, room))
+	p.Add(phases, plotter(func(c draw.Canvas, p *plot.Plot) {
+		place := drawTraces(c, p, y, traces)
+		var ends []lineEnd
+		for i, t := range traces {
+			for _, at := range t.marks((float64(i) + 0.5) / float64(len(traces))) {
+				t.Pen.mark(c, place(at.seconds, at.high))
+			}
+			if all := slices.Concat(t.stretches...); len(all) > 0 {
+				ends = append(ends, lineEnd{t.Subject, place(all[len(all)-1].seconds, all[len(all)-1].high)})
+			}
+		}
+		nameLines(c, ends)
+	}))
+	return []block{name, space(4 + phases.height()), plotBlock(p, plotHeight, room), legend(phases.entries)}
+}
+
+func drawTraces(c draw.Canvas, p *plot.Plot, y axis, traces []trace) placer {
 	toX, toY := p.Transforms(&c)
 	y.grid(c, toY)
 	place := func(seconds, value float64) vg.Point {
@@ -90,11 +99,7 @@ func drawTraces(c draw.Canvas, p *plot.Plot, y axis, traces []trace) {
 	for _, t := range traces {
 		t.drawLine(c, place)
 	}
-	for i, t := range traces {
-		for _, at := range t.marks((float64(i) + 0.5) / float64(len(traces))) {
-			t.pen.mark(c, place(at.seconds, at.high))
-		}
-	}
+	return place
 }
 
 // Records implements [Body]. A thinned line has the highest and the lowest value of each stretch
@@ -102,7 +107,7 @@ func drawTraces(c draw.Canvas, p *plot.Plot, y axis, traces []trace) {
 func (l Lines) Records() [][]any {
 	records, end := [][]any{{"label", "time_s", l.column(), "lowest"}}, l.endSeconds()
 	for _, line := range l.Lines {
-		for _, p := range slices.Concat(newTrace(line, end, l.Steps).stretches...) {
+		for _, p := range slices.Concat(newTrace(line, end, l.Steps, wideBuckets).stretches...) {
 			records = append(records, []any{line.Name, p.seconds, p.high, p.low})
 		}
 	}
@@ -153,7 +158,7 @@ type placer func(seconds, value float64) vg.Point
 
 func (t trace) drawLine(c draw.Canvas, place placer) {
 	for _, stretch := range t.stretches {
-		c.StrokeLines(t.pen.line(), t.edge(stretch, place, func(p point) float64 { return p.high }))
+		c.StrokeLines(t.Pen.line(), t.edge(stretch, place, func(p point) float64 { return p.high }))
 	}
 }
 
@@ -161,8 +166,8 @@ func (t trace) drawBand(c draw.Canvas, place placer) {
 	if !t.thinned {
 		return
 	}
-	tint := t.pen.colour()
-	tint.A = 40
+	tint := t.Pen.colour()
+	tint.A = 70
 	for _, stretch := range t.stretches {
 		outline := t.edge(stretch, place, func(p point) float64 { return p.high })
 		lows := t.edge(stretch, place, func(p point) float64 { return p.low })
@@ -202,6 +207,9 @@ func (t trace) marks(offset float64) []point {
 	}
 	if len(all) == 0 || !t.steps && len(all) <= maxMarkedSamples {
 		return all
+	}
+	if t.thinned {
+		return marks
 	}
 	first, last := all[0].seconds, all[len(all)-1].seconds
 	for i := range spacedMarkers {

@@ -2,7 +2,6 @@ package chart
 
 import (
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -21,12 +20,10 @@ type Map struct {
 	Cells [][]Cell
 }
 
-// Cell is the outcome at one pair of settings. It has no winner if nothing ran there.
+// Cell is the outcome at one pair of settings. It has no winner if nothing ran there, or nothing kept up.
 type Cell struct {
 	Winners []Subject
 	Value   float64
-	// Behind says that a winner does not keep up.
-	Behind bool
 }
 
 const cellHeight vg.Length = 40
@@ -63,11 +60,8 @@ func (m Map) layout() (parts []block, remark string) {
 				}})
 			}
 		}
-		if cell.Behind {
-			remark = "Where there is a !, a winner falls behind."
-		}
 	}
-	return []block{paragraph("Across: "+m.XKey+". Down: "+m.YKey+".", labelText), space(3), grid, legend(entries)}, remark
+	return []block{paragraph("Across: "+m.XKey+". Down: "+m.YKey+".", labelText), space(3), grid, legend(entries)}, ""
 }
 
 // drawCell writes what fits. The markers tell the winners apart in a narrow cell, and in grey.
@@ -76,7 +70,7 @@ func (m Map) drawCell(c draw.Canvas, cell Cell, at vg.Point, width vg.Length) {
 	background, name := paper, "tie"
 	switch len(cell.Winners) {
 	case 0:
-		writeCentred(c, noteText, at, width, "not run")
+		writeCentred(c, noteText, at, width, "no winner")
 		return
 	case 1:
 		background, name = cell.Winners[0].Pen.tint(), cell.Winners[0].Name
@@ -90,12 +84,9 @@ func (m Map) drawCell(c draw.Canvas, cell Cell, at vg.Point, width vg.Length) {
 		s.Pen.mark(c, at.Add(vg.Point{X: pitch * (vg.Length(i) - vg.Length(len(cell.Winners)-1)/2), Y: lineHeight}))
 	}
 	figure := metrics.Format(cell.Value, m.Unit)
-	if cell.Behind {
-		figure += " !"
-	}
 	small := sans(9, labelText.Font.Weight, ink)
 	if small.Width(figure) > width-2 {
-		figure = map[bool]string{true: "!"}[cell.Behind]
+		figure = ""
 	}
 	if small.Width(name) <= 1.5*width {
 		writeCentred(c, small, at, width, name)
@@ -105,11 +96,11 @@ func (m Map) drawCell(c draw.Canvas, cell Cell, at vg.Point, width vg.Length) {
 
 // Records implements [Body].
 func (m Map) Records() [][]any {
-	records := [][]any{{m.XKey, m.YKey, "winner", "lowest " + m.column(), "falls_behind"}}
+	records := [][]any{{m.XKey, m.YKey, "winner", "lowest " + m.column()}}
 	for j, row := range m.Cells {
 		for i, cell := range row {
 			for _, s := range cell.Winners {
-				records = append(records, []any{m.Xs[i], m.Ys[j], s.Name, cell.Value, strconv.FormatBool(cell.Behind)})
+				records = append(records, []any{m.Xs[i], m.Ys[j], s.Name, cell.Value})
 			}
 		}
 	}

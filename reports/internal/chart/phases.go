@@ -12,18 +12,19 @@ import (
 type Phase struct {
 	Name                     string
 	StartSeconds, EndSeconds float64
-	// Recurring phases lie on top of the others, and are named once, in the legend.
+	// Recurring phases are ribbons above the plot, and are named once, in the legend.
 	Recurring bool
 }
 
 const (
 	maxNameLanes           = 4
 	nameHeight   vg.Length = 11
+	ribbonHeight vg.Length = 3.5
 )
 
 var (
-	sequenceTint   = rgb(0xEEF1F4)
-	recurringTints = []shade{rgb(0xFBF0C8), rgb(0xDFEFDC), rgb(0xEBE2F5), rgb(0xFBE1DC)}
+	sequenceTint = rgb(0xEEF1F4)
+	ribbonShades = []shade{rgb(0x34495E), rgb(0xC9A227), rgb(0x8FA8BF), rgb(0x94734F)}
 )
 
 // backdrop shades phases behind a plot and names them above it.
@@ -33,11 +34,14 @@ type backdrop struct {
 	entries []entry
 	// laneEnds holds how far each row of names is taken.
 	laneEnds []vg.Length
+	ribbons  int
 }
 
 type band struct {
 	Phase
 	tint shade
+	// ribbon counts from one, and is zero for a band behind the data.
+	ribbon int
 }
 
 type phaseName struct {
@@ -47,33 +51,34 @@ type phaseName struct {
 	lane int
 }
 
-func newBackdrop(phases []Phase, p *plot.Plot) *backdrop {
+// newBackdrop names the phases over a plot that is so wide. Where that is zero, the legend has them all.
+func newBackdrop(phases []Phase, p *plot.Plot, room vg.Length) *backdrop {
 	b := new(backdrop)
 	if len(phases) < 2 {
 		return b
 	}
-	var recurring []band
-	var recurringNames []string
+	sequence := slices.DeleteFunc(slices.Clone(phases), func(p Phase) bool { return p.Recurring })
+	var names []string
 	for _, phase := range phases {
 		phase.EndSeconds = min(phase.EndSeconds, p.X.Max)
 		switch {
-		case phase.EndSeconds <= phase.StartSeconds:
-		case phase.Recurring:
-			i := slices.Index(recurringNames, phase.Name)
+		case phase.EndSeconds <= phase.StartSeconds, !phase.Recurring && len(sequence) == 1:
+		case phase.Recurring || room == 0:
+			i := slices.Index(names, phase.Name)
 			if i < 0 {
-				i, recurringNames = len(recurringNames), append(recurringNames, phase.Name)
-				b.entries = append(b.entries, swatch(phase.Name+" phase", recurringTints[i%len(recurringTints)]))
+				i, names = len(names), append(names, phase.Name)
+				b.entries = append(b.entries, swatch(phase.Name+" phase", ribbonShades[i%len(ribbonShades)]))
 			}
-			recurring = append(recurring, band{phase, recurringTints[i%len(recurringTints)]})
+			ribbon := 1
+			if phase.Recurring {
+				ribbon = min(i, maxNameLanes-1) + 1
+			}
+			b.bands, b.ribbons = append(b.bands, band{phase, ribbonShades[i%len(ribbonShades)], ribbon}), max(b.ribbons, ribbon)
 		default:
-			b.bands = append(b.bands, band{phase, []shade{paper, sequenceTint}[len(b.bands)%2]})
-			b.name(phase.Name, p.X.Norm((phase.StartSeconds+phase.EndSeconds)/2), dataWidth(p))
+			b.bands = append(b.bands, band{phase, []shade{paper, sequenceTint}[slices.Index(sequence, phase)&1], 0})
+			b.name(phase.Name, p.X.Norm((phase.StartSeconds+phase.EndSeconds)/2), room)
 		}
 	}
-	if len(b.bands) == 1 && len(recurring) > 0 {
-		b.names = nil // the name of the whole run would pass for that of a recurring phase below it
-	}
-	b.bands = append(b.bands, recurring...)
 	return b
 }
 
@@ -94,17 +99,24 @@ func (b *backdrop) name(text string, share float64, room vg.Length) {
 	b.names = append(b.names, phaseName{text, left, lane})
 }
 
-func (b *backdrop) namesHeight() vg.Length { return nameHeight * vg.Length(len(b.laneEnds)) }
+// height is what it takes above the plot.
+func (b *backdrop) height() vg.Length {
+	return nameHeight*vg.Length(len(b.laneEnds)) + ribbonHeight*vg.Length(b.ribbons)
+}
 
 // Plot implements [plot.Plotter].
 func (b *backdrop) Plot(c draw.Canvas, p *plot.Plot) {
-	const narrowest = 0.5
+	const narrowest = 1
 	toX, _ := p.Transforms(&c)
 	for _, band := range b.bands {
-		start := toX(band.StartSeconds)
-		fill(c, band.tint, start, c.Min.Y, max(toX(band.EndSeconds), start+narrowest), c.Max.Y)
+		start, bottom, top := toX(band.StartSeconds), c.Min.Y, c.Max.Y
+		if band.ribbon > 0 {
+			top += ribbonHeight * vg.Length(band.ribbon)
+			bottom = top - ribbonHeight + 1
+		}
+		fill(c, band.tint, start, bottom, max(toX(band.EndSeconds), start+narrowest), top)
 	}
 	for _, n := range b.names {
-		write(c, noteText, c.Min.X+n.left, c.Max.Y+1+nameHeight*(vg.Length(n.lane)+0.5), n.text)
+		write(c, noteText, c.Min.X+n.left, c.Max.Y+1+ribbonHeight*vg.Length(b.ribbons)+nameHeight*(vg.Length(n.lane)+0.5), n.text)
 	}
 }

@@ -66,7 +66,7 @@ func (s Scatter) layout() (parts []block, remark string) {
 	key := entry{"The frontier, with its systems in bold", func(c draw.Canvas, at vg.Point) {
 		c.StrokeLine2(frontierLine, at.X-symbolWidth/2, at.Y, at.X+symbolWidth/2, at.Y)
 	}}
-	return []block{name, space(2), plotBlock(p, scatterHeight), legend([]entry{key})}, ""
+	return []block{name, space(2), plotBlock(p, scatterHeight, plotInset), legend([]entry{key})}, ""
 }
 
 // frontier goes in steps, since no system offers what lies on a slope between two dots.
@@ -100,7 +100,7 @@ func (s Scatter) drawNames(c draw.Canvas, spots []vg.Point, taken []vg.Rectangle
 		if d.Frontier {
 			style = boldText
 		}
-		name := shorten(d.Name, style, innerWidth/3)
+		name := d.shown(style, innerWidth/3)
 		box, anchor := freePlace(spots[i], style.Width(name)/2+1.5, halfHeight, c.Rectangle, taken)
 		taken = append(taken, box)
 		c.StrokeLines(draw.LineStyle{Color: d.Pen.colour(), Width: 0.5}, []vg.Point{spots[i], anchor})

@@ -3,6 +3,7 @@ package chart
 import (
 	"image/color"
 	"math"
+	"slices"
 
 	xfont "golang.org/x/image/font"
 	"gonum.org/v1/plot"
@@ -76,6 +77,14 @@ var (
 	Markers = 2 * len(markers)
 )
 
+// Contrast is a colour that stands apart from the pen's: black, or grey beside that.
+func (p Pen) Contrast() int {
+	if p.colour() == rgb(0) {
+		return slices.Index(lineColours, 0x888888)
+	}
+	return slices.Index(lineColours, 0)
+}
+
 func (p Pen) colour() shade { return rgb(lineColours[p.Colour%Colours]) }
 
 // tint is the colour, thinned to lie under text or lines.
@@ -113,11 +122,4 @@ func (p Pen) mark(c draw.Canvas, at vg.Point) {
 	} else {
 		c.Stroke(path)
 	}
-}
-
-func (s Subject) entry() entry {
-	return entry{s.Name, func(c draw.Canvas, at vg.Point) {
-		c.StrokeLine2(s.Pen.line(), at.X-symbolWidth/2, at.Y, at.X+symbolWidth/2, at.Y)
-		s.Pen.mark(c, at)
-	}}
 }

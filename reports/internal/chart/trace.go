@@ -3,9 +3,10 @@ package chart
 import "math"
 
 const (
-	// A series of more than maxPoints is thinned to one point in each of thinBuckets.
-	maxPoints   = 400
-	thinBuckets = 160
+	// A series of more than maxPoints, or with more teeth than fit, is thinned to one point in each of so many
+	// buckets: wideBuckets across a whole figure, and panelBuckets across a panel.
+	maxPoints                 = 400
+	wideBuckets, panelBuckets = 120, 40
 )
 
 // point stands for the values from its time to the next point's. Only thinning parts low and high.
@@ -13,21 +14,21 @@ type point struct{ seconds, low, high float64 }
 
 // trace is a line as it is drawn: cut at its gaps, and of a bounded size.
 type trace struct {
-	pen            Pen
+	Subject
 	stretches      [][]point
 	steps, thinned bool
 }
 
 func isGap(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
 
-func newTrace(line Line, endSeconds float64, steps bool) trace {
+func newTrace(line Line, endSeconds float64, steps bool, buckets int) trace {
 	points := make([]point, min(len(line.Seconds), len(line.Values)))
 	for i := range points {
 		points[i] = point{line.Seconds[i], line.Values[i], line.Values[i]}
 	}
-	t := trace{pen: line.Pen, steps: steps, thinned: len(points) > maxPoints}
+	t := trace{Subject: line.Subject, steps: steps, thinned: len(points) > maxPoints || teeth(points) > buckets*2/3}
 	if t.thinned {
-		points = thin(points, endSeconds/thinBuckets)
+		points = thin(points, endSeconds/float64(buckets))
 	}
 	var stretch []point
 	for _, p := range points {
@@ -49,6 +50,19 @@ func newTrace(line Line, endSeconds float64, steps bool) trace {
 		t.stretches = append(t.stretches, stretch)
 	}
 	return t
+}
+
+// teeth counts the falls that follow a rise.
+func teeth(points []point) (n int) {
+	rising := false
+	for i := 1; i < len(points); i++ {
+		if change := points[i].high - points[i-1].high; change < 0 && rising {
+			n, rising = n+1, false
+		} else if change > 0 {
+			rising = true
+		}
+	}
+	return n
 }
 
 // thin folds the points of each bucket of time into one that keeps their extremes.

@@ -1,0 +1,116 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wabench/wabench/internal/stats/metrics"
+	"github.com/wabench/wabench/internal/text/units"
+	"github.com/wabench/wabench/scenarios"
+	"github.com/wabench/wabench/simulator"
+)
+
+// glance is the one table of the first screen. With a recommendation it starts with the cheapest acceptable system.
+func (c sweepPoint) glance() table {
+	if c.r.Recommendation == nil || len(c.values) > 0 {
+		return c.table("At a glance", overview(c.r))
+	}
+	c.contenders = slices.SortedStableFunc(slices.Values(c.contenders), func(a, b contender) int {
+		return cmp.Or(cmp.Compare(min(len(c.flaw(a)), 1), min(len(c.flaw(b)), 1)), cmp.Compare(a.mean(costGoal.metric), b.mean(costGoal.metric)))
+	})
+	columns := []column{costGoal.column(), limits[0].column()}
+	if read := mainRead(c.r); read != "" {
+		columns = append(columns, readGoal(read).column())
+	}
+	t := c.table("At a glance", append(columns, writeGoal(c.r).column()))
+	var writers, compactors, verdicts []string
+	for _, s := range c.contenders {
+		writers, compactors = append(writers, s.workers("writers")), append(compactors, s.workers("compactors"))
+		if verdicts = append(verdicts, c.flaw(s)); slices.Contains(c.r.Recommendation.Labels, s.label) {
+			verdicts[len(verdicts)-1] = map[bool]string{true: "recommended", false: "ties"}[s.label == c.r.Recommendation.Labels[0]]
+		}
+	}
+	t.addUnlessEmpty(heading{Title: "writers", Metric: "writers", Basis: "vCPUs"}, writers)
+	t.addUnlessEmpty(heading{Title: "compactors", Metric: "compactors", Basis: "vCPUs"}, compactors)
+	t.add(heading{Title: "verdict", Words: true}, verdicts)
+	return t
+}
+
+// flaw says in a word or two why a system is not acceptable.
+func (c sweepPoint) flaw(s contender) string {
+	switch {
+	case strings.HasPrefix(s.shortfall(), "misses"):
+		return "runs late"
+	case s.fallsShort():
+		return "falls behind"
+	case slices.ContainsFunc(c.r.Checks, func(k simulator.CheckResult) bool { return !k.Passed && k.Label == s.label }):
+		return "fails a check"
+	}
+	return ""
+}
+
+// workers gives a pool's range over the seeds. It is absent for compactors that have no work.
+func (s contender) workers(pool string) string {
+	var counts []float64
+	for _, run := range s.runs {
+		hasWork := run.Cluster != nil && slices.ContainsFunc(run.Cluster.Bill, func(l simulator.BillLine) bool { return l.Metric == "cost_maintenance_usd" })
+		if n, ok := run.Metrics[pool]; ok && (hasWork || pool == "writers") {
+			counts = append(counts, n)
+		}
+	}
+	if len(counts) == 0 {
+		return absent
+	}
+	return rangeOf(slices.Min(counts), slices.Max(counts), metrics.Count)
+}
+
+// bill has the lines of each system's writer and maintenance, at the first seed.
+func (c sweepPoint) bill() table {
+	t := table{Title: "The clusters' bills", RowsAre: "system"}
+	var vCPUs, hours, dollars, ways []string
+	for _, s := range c.contenders {
+		run := s.runs[0]
+		if run.Cluster == nil {
+			continue
+		}
+		total := run.Metrics["cost_writer_usd"] + run.Metrics["cost_maintenance_usd"]
+		t.Rows = append(t.Rows, row{Label: s.label})
+		vCPUs, hours, dollars, ways = append(vCPUs, ""), append(hours, ""), append(dollars, units.FormatDollars(total)), append(ways, "")
+		for _, line := range run.Cluster.Bill {
+			t.Rows = append(t.Rows, row{Label: line.Item, Minor: true})
+			vCPUs, hours = append(vCPUs, fmt.Sprint(line.VCPUs)), append(hours, units.FormatCount(line.Hours))
+			dollars, ways = append(dollars, units.FormatDollars(line.USD)), append(ways, line.Billing)
+		}
+	}
+	t.addUnlessEmpty(heading{Title: "vCPUs"}, vCPUs)
+	t.addUnlessEmpty(heading{Title: "hours"}, hours)
+	t.addUnlessEmpty(heading{Title: "$/month"}, dollars)
+	t.addUnlessEmpty(heading{Title: "billed as", Words: true}, ways)
+	return t
+}
+
+// setUps has a line for each group of systems that were given the same. It leaves out a sweep, whose points differ.
+func setUps(r *simulator.Result) (lines []string) {
+	if r.Recommendation == nil || len(varied(r)) > 0 {
+		return nil
+	}
+	var groups grouping[string]
+	for _, s := range pooled(r).contenders {
+		groups.add(cmp.Or(strings.Join(s.runs[0].Setup, "; "), "upstream's defaults"), s.label)
+	}
+	for _, setUp := range groups.keys {
+		lines = append(lines, listed(groups.items[setUp])+": "+setUp+".")
+	}
+	return lines
+}
+
+// billing says how compute is paid for.
+func billing(env scenarios.Environment) string {
+	way := "Dedicated clusters"
+	if env.Shared {
+		way = "Busy time"
+	}
+	return way + " at $" + units.ExactNumber(env.WorkerHour) + " a vCPU-hour."
+}
