@@ -67,8 +67,8 @@ func TestErrorf(t *testing.T) {
 	equal(t, message(t, parse(t, minimal, "systems.0.options.x=1").Errorf(path, "bad")), "orders.toml: systems.2.use: bad")
 
 	err, _ := errors.AsType[*Error](s.Errorf([]string{"systems", "0", "options", "maxRatio"}, "unknown option %q", "maxRatio"))
-	equal(t, *err, Error{everyKey, 89, "systems.0.options.maxRatio", `unknown option "maxRatio"`})
-	equal(t, err.Error(), everyKey+`:89: unknown option "maxRatio"`)
+	equal(t, *err, Error{everyKey, 92, "systems.0.options.maxRatio", `unknown option "maxRatio"`})
+	equal(t, err.Error(), everyKey+`:92: unknown option "maxRatio"`)
 }
 
 func pick(t *testing.T, s *Scenario, names ...string) *Scenario {
@@ -88,16 +88,16 @@ func TestSelect(t *testing.T) {
 	equal(t, s.Dropped(), []string{"Paimon"})
 	equal(t, s.Checks, all.Checks)
 	equal(t, message(t, s.Errorf([]string{"systems", "0", "use"}, "bad")), "--systems: systems.Hudi-Cow.use: bad")
-	equal(t, message(t, s.Errorf([]string{"systems", "1", "use"}, "bad")), everyKey+":92: systems.1.use: bad")
+	equal(t, message(t, s.Errorf([]string{"systems", "1", "use"}, "bad")), everyKey+":95: systems.1.use: bad")
 
 	again := pick(t, s, "dv.v3")
 	equal(t, again.Dropped(), []string{"Paimon", "Hudi-Cow"})
-	equal(t, message(t, again.Errorf([]string{"systems", "0", "use"}, "bad")), everyKey+":92: systems.1.use: bad")
+	equal(t, message(t, again.Errorf([]string{"systems", "0", "use"}, "bad")), everyKey+":95: systems.1.use: bad")
 
 	pick(t, all).Systems[0].Options["bucket"] = "changed"
 	equal(t, bare(all), bare(load(t, everyKey, "systems.*.maintenance.concurrent=false")))
 	equal(t, all.Dropped(), nil)
-	equal(t, message(t, all.Errorf([]string{"systems", "0", "use"}, "bad")), everyKey+":81: systems.0.use: bad")
+	equal(t, message(t, all.Errorf([]string{"systems", "0", "use"}, "bad")), everyKey+":84: systems.0.use: bad")
 
 	equal(t, labels(pick(t, new(Scenario), "cow")), "cow")
 	_, err := all.Select([]string{"cow", "COW", "9"})

@@ -116,7 +116,7 @@ func (far farResult) addTo(r *Result) {
 			Metrics: maps.Clone(long.Metrics), Series: long.Series, Reads: long.Reads, Phases: long.Phases, BytesByLevel: long.BytesByLevel, ShortCuts: long.ShortCuts,
 		}
 		for name, value := range long.Metrics {
-			if strings.HasPrefix(name, "cost_") {
+			if metrics.IsOfHorizon(name) {
 				run.Metrics[name] = value
 			}
 		}

@@ -175,7 +175,7 @@ func TestOnlyASteadyScenarioThatCanBeSimulatedHasAMonthByDefault(t *testing.T) {
 
 // Each system leaps on its own, and a batch of a leap is drawn as one.
 func TestShortCutsDoNotDependOnCores(t *testing.T) {
-	text := "horizon = '6 d'\ntable = { rows = '1M', file_size = '4 MB' }\nphases = [{ duration = '1 h', rate = '1/s' }]\nmaintenance = { compact_every = '20 min' }\nreads = [{ kind = 'scan' }]\n" +
+	text := "horizon = '6 d'\ntable = { rows = '1M', file_size = '4 MB' }\nphases = [{ duration = '1 h', rate = '1/s' }]\nmaintenance = { compact_every = '20 min' }\nenvironment = { compactors = 4 }\nreads = [{ kind = 'scan' }]\n" +
 		use("iceberg-dv") + use("iceberg-eq")
 	on := func(cores int) []byte {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))

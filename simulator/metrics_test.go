@@ -97,6 +97,7 @@ storage_price = 1000
 put_price = 5
 get_price = 2
 worker_price = 3
+billing = "shared"
 `
 	const repeats = 10_800
 	sets := []string{"environment.put_latency=1s", "environment.get_latency=500ms"}

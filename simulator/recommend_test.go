@@ -51,9 +51,9 @@ func TestWhatIfsAreTheSimulationsThatTheyName(t *testing.T) {
 		reads = []
 		table = { rows = "40M", partitions = 20 }
 		phases = [{ duration = "3 h", commit_every = "2 min", rate = "50/s", locality = { kind = "recent", window = "2%" } }]
-		environment = { billing = "shared", writers = "auto" }` + use("iceberg-cow") + use("iceberg-dv")
+		environment = { billing = "shared", writers = "auto" }` + use("iceberg-eq") + use("iceberg-dv") + "[[checks]]\nexpect = 'horizon.freshness_s_mean < 5 min'"
 	run := func(options Options, sets ...string) *Result {
-		s, err := scenarios.Parse("test.toml", []byte(text), append(sets, "horizon=none")...)
+		s, err := scenarios.Parse("test.toml", []byte(text), append(sets, "horizon=6h")...)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -78,6 +78,9 @@ func TestWhatIfsAreTheSimulationsThatTheyName(t *testing.T) {
 			if want := run.Metrics["cost_month_usd"]; math.Abs(w.CostMonthUSD[run.Label]/want-1) > 1e-6 {
 				t.Errorf("with %s, %s costs %v, and with %s %v", w.Change, run.Label, w.CostMonthUSD[run.Label], set, want)
 			}
+		}
+		if isLonger := w.Name == "interval"; isLonger != strings.Contains(w.Finding, "fails the check") {
+			t.Errorf("with %s: %s", w.Change, w.Finding)
 		}
 		if !slices.Equal(w.Labels, own.Recommendation.Labels) || w.Changes == slices.Contains(w.Labels, rec.Labels[0]) {
 			t.Errorf("got %+v, against %v with %s", w, own.Recommendation.Labels, set)

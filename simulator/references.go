@@ -42,7 +42,7 @@ func (r *references) of(table scenarios.Table, phases []scenarios.Phase) *refere
 	key := &reference{table: table, files: map[int]func() (workloads.Sized, error){}, samples: map[int]func() *sizing.Sample{}}
 	key.table.Rows, key.table.FileSizeBytes, key.table.Columns = 0, 0, slices.Clone(table.Columns)
 	for _, p := range phases {
-		if p.Mix.Insert > 0 {
+		if p.Locality = (scenarios.Locality{}); p.Mix.Insert > 0 {
 			key.phases = append(key.phases, p)
 		}
 	}

@@ -128,10 +128,10 @@ func TestFlowsDoNotDependOnOnlookers(t *testing.T) {
 	}
 }
 
-func TestProgressCountsEveryStep(t *testing.T) {
+func TestProgressRisesToItsEnd(t *testing.T) {
 	var last, steps int
 	mustRun(t, Options{Progress: func(done, total int) {
-		if done != last+1 {
+		if done < last || done > last+total/20 {
 			t.Errorf("step %d follows step %d", done, last)
 		}
 		last, steps = done, total

@@ -21,7 +21,7 @@ locality = { kind = "recent", window = "5%", share = "99.9%" }
 
 func meetsRule(run SystemRun) bool {
 	m := run.AtHorizon().Metrics
-	return m["writer_utilization"] <= 0.7 && m["compactor_utilization"] <= 0.7 && m["late_share"] <= 0.05 && run.Cluster.Shortfall == ""
+	return m["writer_utilization"] <= 0.7 && m["compactor_utilization"] <= 0.7 && m["late_share"] <= 0.05 && m["late_job_share"] <= 0.05 && run.Cluster.Shortfall == ""
 }
 
 func pin(pool string, n float64) string { return fmt.Sprint("systems.0.", pool, "=", n) }

@@ -24,7 +24,7 @@ maintenance.compact_every = "2 min"
 `
 
 func tryStudy(text string, options Options, sets ...string) (*Lab, error) {
-	s, err := scenarios.Parse("test.toml", []byte(text), append([]string{"horizon=none"}, sets...)...)
+	s, err := scenarios.Parse("test.toml", []byte(text), append([]string{"horizon=none", "environment.writers=4", "environment.compactors=2"}, sets...)...)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -49,7 +50,7 @@ func widenTail(s *scenarios.Scenario, _ []entry) string {
 	if widest == 0 {
 		return ""
 	}
-	return "a wider tail, with " + metrics.Percent(widest) + " of the updates anywhere in the table"
+	return "a wider tail (" + metrics.Percent(widest) + " of updates anywhere)"
 }
 
 // lengthenInterval has each system commit a third as often as it does in its slowest phase.
@@ -86,7 +87,7 @@ func tripleRate(s *scenarios.Scenario, _ []entry) string {
 func plainMerge(s *scenarios.Scenario, entries []entry) (change string) {
 	for i, e := range entries {
 		if e.parts.NarrowsMerge() {
-			s.Systems[i].Match, change = "key", "a plain MERGE, which searches every partition"
+			s.Systems[i].Match, change = "key", "a plain MERGE (ON the key alone)"
 		}
 	}
 	return change
@@ -123,7 +124,23 @@ func (l *Lab) addWhatIfs(ctx context.Context, r *Result) error {
 		if w.Change == "" {
 			continue
 		}
-		varied, err := l.during(float64(i)/float64(len(variations)), float64(i+1)/float64(len(variations))).simulateVaried(ctx, &s, r.Checks)
+		// A system that the change does not reach is as it was.
+		var same []SystemRun
+		if reflect.DeepEqual(s.Phases, l.scenario.Phases) {
+			s.Systems = slices.DeleteFunc(s.Systems, func(system scenarios.System) bool {
+				before, _ := l.entryLabelled(system.Label)
+				if !reflect.DeepEqual(system, before.System) {
+					return false
+				}
+				same = append(same, r.Runs[slices.IndexFunc(r.Runs, func(run SystemRun) bool { return run.Label == system.Label })])
+				return true
+			})
+		}
+		runs, checks, err := l.during(float64(i)/float64(len(variations)), float64(i+1)/float64(len(variations))).simulateVaried(ctx, &s, r.Checks)
+		for _, run := range same {
+			runs = append(runs, run)
+			checks = append(checks, slices.DeleteFunc(slices.Clone(r.Checks), func(c CheckResult) bool { return c.Label != run.Label })...)
+		}
 		_, refused := errors.AsType[*scenarios.Error](err)
 		if _, full := errors.AsType[*sim.FullError](err); refused || full {
 			w.Finding = "This passes a limit of the lab's, and was not simulated."
@@ -131,7 +148,7 @@ func (l *Lab) addWhatIfs(ctx context.Context, r *Result) error {
 			r.Warnings = append(r.Warnings, "the simulations of what would change the recommendation did not finish")
 			return fmt.Errorf("with %s: %w", w.Change, err)
 		} else {
-			w.judge(ranked(varied.Runs, varied.Checks), r.Recommendation.Labels)
+			w.judge(ranked(runs, checks), r.Recommendation.Labels)
 		}
 		r.Recommendation.WhatIf = append(r.Recommendation.WhatIf, w)
 	}
@@ -142,19 +159,36 @@ func (l *Lab) addWhatIfs(ctx context.Context, r *Result) error {
 }
 
 // simulateVaried holds a scenario's systems to the limits that the checks came to in the lab's own.
-func (l *Lab) simulateVaried(ctx context.Context, s *scenarios.Scenario, checks []CheckResult) (*Result, error) {
+func (l *Lab) simulateVaried(ctx context.Context, s *scenarios.Scenario, limits []CheckResult) (runs []SystemRun, results []CheckResult, _ error) {
 	options := Options{Simulate: true, Exact: l.options.Exact, Plugins: l.options.Plugins, Progress: l.options.Progress, references: l.options.references}
 	lab, err := newLab(s, options, rowsize.Rows)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	definitions := lab.Preview().Definitions
-	for _, c := range checks {
+	var checks []check
+	definitions, needsRun := lab.Preview().Definitions, !lab.simulatesHorizon()
+	for _, c := range limits {
 		if _, absent := lab.entryLabelled(c.Label); absent == nil && definitions[c.Metric].Basis != "" {
-			lab.checks = append(lab.checks, check{expect: c.Expect, metric: c.Metric, op: c.Op, number: c.Limit, labels: []string{c.Label}})
+			checks = append(checks, check{expect: c.Expect, metric: c.Metric, op: c.Op, number: c.Limit, labels: []string{c.Label}})
+			needsRun = needsRun || !metrics.IsOfHorizon(c.Metric)
 		}
 	}
-	return lab.runOnce(ctx)
+	r, err := lab.orAbandon(ctx, func(lab *Lab) (*Result, error) {
+		if needsRun {
+			return lab.complete(ctx, func(lab *Lab) (*Result, error) { return lab.simulate(ctx) })
+		}
+		r := lab.Preview()
+		far, err := lab.simulateHorizon(ctx)
+		far.addTo(r)
+		return r, err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, c := range checks {
+		results = append(results, c.evaluate(r.Runs)...)
+	}
+	return r.Runs, results, nil
 }
 
 // judge takes the two systems as they now rank, and those that were recommended before.

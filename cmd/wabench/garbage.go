@@ -20,6 +20,8 @@ const (
 	// table that needs more collect all the time.
 	roomyHeapBytes   = 1400 << 20
 	defaultGCPercent = 100
+	// Up to this size a run's heap grows as a simulation's does, since a run has simulations too.
+	smallHeapBytes = 400 << 20
 )
 
 var (
@@ -46,5 +48,7 @@ func pace() {
 }
 
 func gcPercent(wanted, liveBytes int64) int {
-	return int(min(wanted, max(100*roomyHeapBytes/max(liveBytes, 1)-100, defaultGCPercent)))
+	upTo := func(heapBytes int64) int64 { return 100*heapBytes/max(liveBytes, 1) - 100 }
+	wanted = max(wanted, min(upTo(smallHeapBytes), simulateGCPercent))
+	return int(min(wanted, max(upTo(roomyHeapBytes), defaultGCPercent)))
 }

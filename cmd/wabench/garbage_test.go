@@ -11,7 +11,9 @@ func TestALargeHeapGrowsLess(t *testing.T) {
 		{simulateGCPercent, 100, 400},
 		{simulateGCPercent, 350, 300},
 		{simulateGCPercent, 5000, 100},
-		{runGCPercent, 100, 50},
+		{runGCPercent, 10, 400},
+		{runGCPercent, 200, 100},
+		{runGCPercent, 300, 50},
 		{runGCPercent, 5000, 50},
 	} {
 		if got := gcPercent(c.wanted, c.liveMiB<<20); got != c.percent {

@@ -82,9 +82,11 @@ func TestScenariosOfEarlierVersionsMeanTheSame(t *testing.T) {
 		}
 		check := []string{"check", "--strict", path}
 		// These were the defaults of version 1: see CHANGELOG.md.
-		for key, value := range map[string]string{"retain": "1h", "concurrent": "false"} {
+		for key, value := range map[string]string{
+			"retain": "maintenance.retain=1h", "concurrent": "maintenance.concurrent=false", "writers": "environment.writers=4", "compactors": "environment.compactors=2",
+		} {
 			if !bytes.Contains(text, []byte(key)) {
-				check = append(check, "--set", "maintenance."+key+"="+value)
+				check = append(check, "--set", value)
 			}
 		}
 		s, err := scenarios.Parse(path, outputOf(t, exitDone, check...))
@@ -122,6 +124,9 @@ func TestResultsOfEarlierVersionsOpenWhole(t *testing.T) {
 		}
 		if page, err := os.ReadFile(filepath.Join(out, "report.html")); err != nil || !bytes.Contains(page, []byte(`<img alt="Chart: `)) {
 			t.Errorf("%s: the report has no chart: %v", path, err)
+		}
+		if bytes.Contains(saved, []byte(`"writers"`)) && !bytes.Contains(written, []byte(`"billing": "shared"`)) {
+			t.Errorf("%s: its costs no longer say that they are of busy time", path)
 		}
 		outputOf(t, exitDone, "compare", path, out)
 

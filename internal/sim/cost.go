@@ -39,7 +39,7 @@ func (t *Table) reportWorkers(f figures) *capacity.Limit {
 	e, m := t.Parts.Engine, t.scheduler.Meter
 	f["writers"], f["compactors"] = float64(e.Workers(engine.Writers)), float64(e.Workers(engine.Compactors))
 	f["writer_utilization"], f["compactor_utilization"] = m.Utilization(engine.Writers), m.Utilization(engine.Compactors)
-	f["late_share"] = m.LateShare()
+	f["late_share"], f["late_job_share"] = m.LateShare(), m.LateJobShare()
 	limit := m.Limit()
 	if limit != nil && t.Search != nil && t.Search.Limit != nil {
 		return t.Search.Limit // it was seen with more workers than are left

@@ -35,7 +35,10 @@ func randomTrial(t *testing.T, number int) trial {
 type figures map[string]map[string][]float64
 
 func (tr trial) measure(t *testing.T, simulate bool) figures {
-	lab, err := simulator.New(tr.Scenario, simulator.Options{Simulate: simulate, Seeds: seeds})
+	s := *tr.Scenario
+	s.Environment = s.Environment.Unsized()
+	s.Environment.Shared = true // idle time would cost the same in both modes, and hide any gap
+	lab, err := simulator.New(&s, simulator.Options{Simulate: simulate, Seeds: seeds})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -38,6 +38,7 @@ func run(t *testing.T, file string, simulate bool) *simulator.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
+	s.Environment = s.Environment.Unsized() // a report is of a cluster that was given
 	lab, err := simulator.New(s, simulator.Options{Strict: true, Simulate: simulate})
 	if err != nil {
 		t.Fatal(err)

@@ -82,6 +82,7 @@ func realPace(batches []validate.MicroBatch, from, to float64) pace {
 
 func simulate(t *testing.T, s *scenarios.Scenario) simulator.SystemRun {
 	t.Helper()
+	s.Environment = s.Environment.Unsized() // as validate has it
 	lab, err := simulator.New(s, simulator.Options{Simulate: true, Strict: true})
 	if err != nil {
 		t.Fatal(err)

@@ -22,6 +22,9 @@ type trial struct {
 }
 
 func trialOf(s *scenarios.Scenario, horizon time.Duration, traits string) trial {
+	// Idle time would cost the same with a short cut and without, and hide any gap.
+	s.Environment = s.Environment.Unsized()
+	s.Environment.Shared = true
 	long := s.CarriedOn(horizon)
 	long.Horizon = horizon
 	return trial{long, traits}

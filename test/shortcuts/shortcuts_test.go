@@ -100,3 +100,26 @@ func TestSlowARecurringPhaseIsNotLeaptOver(t *testing.T) {
 		maintenance = { compact_every = "30 min", retain = "1 h" }
 		systems = [{ use = "iceberg-dv" }, { use = "delta-dv" }]`, "bytes_data", "stored_bytes_max", "live_rows")
 }
+
+func TestLeapsKeepTheClusterAndItsBill(t *testing.T) {
+	t.Parallel()
+	s, err := scenarios.Parse("small.toml", []byte(`horizon = "6 d"
+		table = { rows = "40M", file_size = "64 MB" }
+		phases = [{ duration = "1 h", rate = "5/s" }]
+		maintenance = { compact_every = "20 min", retain = "1 d" }
+		reads = []
+		systems = [{ use = "iceberg-dv" }]`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	tr := trial{Scenario: s}
+	p := pair{tr.simulate(t, "iceberg-dv", false), tr.simulate(t, "iceberg-dv", true)}
+	if p.short.ShortCuts.LeaptSeconds == 0 || p.exact.Metrics["writers"] < 2 {
+		t.Fatalf("%v writers took the short cuts %+v", p.exact.Metrics["writers"], p.short.ShortCuts)
+	}
+	for _, metric := range []string{"writers", "compactors", "writer_utilization", "cost_writer_usd", "cost_maintenance_usd"} {
+		if gap := p.gap(metric); !(math.Abs(gap) <= near) {
+			t.Errorf("%s is off by %.0f%%", metric, 100*gap)
+		}
+	}
+}

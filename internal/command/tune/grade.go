@@ -68,7 +68,7 @@ type yardstick struct {
 
 func newYardstick(r *simulator.Result, label, metric string) yardstick {
 	y := yardstick{
-		metric: metric, byHorizon: r.Scenario.Horizon > 0 && isOfHorizon(metric), definitions: r.Definitions,
+		metric: metric, byHorizon: r.Scenario.Horizon > 0 && metrics.IsOfHorizon(metric), definitions: r.Definitions,
 		checks:   slices.DeleteFunc(slices.Clone(r.Checks), func(c simulator.CheckResult) bool { return c.Label != label }),
 		defaults: slices.DeleteFunc(slices.Clone(r.Runs), func(run simulator.SystemRun) bool { return run.Label != label }),
 	}

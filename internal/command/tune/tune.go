@@ -90,14 +90,10 @@ func New(s *scenarios.Scenario, options Options) (*Tuner, error) {
 	t := &Tuner{scenario: s, options: options, lab: lab, preview: preview, done: make([]int, len(s.Systems))}
 	t.timeline = timeline.New(s.Phases, t.rowBytes())
 	t.length = t.timeline.End
-	if t.byHorizon = s.Horizon > 0 && isOfHorizon(options.Minimize); t.byHorizon {
+	if t.byHorizon = s.Horizon > 0 && metrics.IsOfHorizon(options.Minimize); t.byHorizon {
 		t.length = max(t.length, s.Horizon)
 	}
 	return t, nil
-}
-
-func isOfHorizon(metric string) bool {
-	return strings.HasPrefix(metric, metrics.HorizonPrefix) || strings.HasPrefix(metric, "cost_")
 }
 
 // planned is a flow of a system's run, if it is never late, over the time that the metric is of.

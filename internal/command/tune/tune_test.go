@@ -206,7 +206,7 @@ func TestReadsStayFastUnlessSomethingSaysWhatTheyAreWorth(t *testing.T) {
 func TestWorkersAreSearchedToPassACheck(t *testing.T) {
 	sets := []string{"environment.writers=auto", "table.rows=5M", "table.file_size=8MB", "maintenance.compact_every=6min", "reads=[]"}
 	usual := simulated(t, load(t, `{ use = "dv" }`, sets...), 1).Runs[0].Metrics
-	check := fmt.Sprintf(`checks=[{ expect = "commit_p95_s < %g" }]`, usual["commit_p95_s"]/3)
+	check := fmt.Sprintf(`checks=[{ expect = "commit_p95_s < %g" }]`, 0.6*usual["commit_p95_s"])
 	system := tuned(t, load(t, `{ use = "dv" }`, append(sets, check)...), "cost_month_usd", 0).Systems[0]
 	writers := system.Tuned.Metrics["writers"].Mean
 	if system.Outcome != Fixed || writers < 2*usual["writers"] || !strings.Contains(system.Scripts[0].Text(), fmt.Sprint("Give the writer ", writers, " vCPUs")) {

@@ -27,7 +27,8 @@ func TestMeasuredCounts(t *testing.T) {
 
 // A file that is rolled at its target gains or loses a thousand rows on an error of a percent.
 func TestCurvesFollowTheEndOfAPage(t *testing.T) {
-	scenario, err := scenarios.Load("cdc-orders")
+	scenario, err := scenarios.Parse("orders.toml", []byte(`table = { rows = "500k" }
+		phases = [{ commits = 60, rate = "20/s", mix = { insert = 20, update = 75, delete = 5 } }]`))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -39,7 +39,7 @@ func (m *Meter) forUtilization(pool engine.Pool) int {
 
 // isLate reports whether too much of a day went to overlong tasks, and a pool had a part in that.
 func (m *Meter) isLate(pool engine.Pool) bool {
-	if pool == engine.Compactors && m.jobs.worst > MostLateShare*m.day {
+	if pool == engine.Compactors && m.LateJobShare() > MostLateShare {
 		return true
 	}
 	return m.LateShare() > MostLateShare && slices.ContainsFunc(m.overlong, func(t Task) bool { return t.IsCommit && t.Pool == pool && t.Took > t.Deadline })
@@ -96,8 +96,14 @@ func (m *Meter) Limit() *Limit {
 		return nil
 	}
 	late := slices.DeleteFunc(slices.Clone(m.overlong), func(t Task) bool { return !t.IsCommit || t.Took <= t.Deadline })
-	if first := slices.DeleteFunc(slices.Clone(late), func(t Task) bool { return t.Follows }); len(first) > 0 {
-		late = first
+	// The ones that tell most have their usual work, and would be overlong on the most workers.
+	for _, tellsLess := range []func(Task) bool{
+		func(t Task) bool { return t.Follows },
+		func(t Task) bool { return t.Scaling.Seconds(MostWorkers) <= t.Deadline.Seconds() },
+	} {
+		if rest := slices.DeleteFunc(slices.Clone(late), tellsLess); len(rest) > 0 {
+			late = rest
+		}
 	}
 	floor := func(t Task) float64 {
 		seconds, _ := t.Scaling.Floor()

@@ -142,6 +142,9 @@ func (m *Meter) dayOf(at time.Duration) int { return int((min(at.Seconds(), m.en
 // LateShare is the share of the worst day that went to commits which outlasted their interval.
 func (m *Meter) LateShare() float64 { return min(m.commits.worst/m.day, 1) }
 
+// LateJobShare is the same for jobs.
+func (m *Meter) LateJobShare() float64 { return min(m.jobs.worst/m.day, 1) }
+
 // Repeat has the time from one moment to another happen again and again, up to a third.
 func (m *Meter) Repeat(from, to, until time.Duration) {
 	for pool := range m.pools {

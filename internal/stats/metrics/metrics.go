@@ -93,6 +93,7 @@ var Totals = []Metric{
 	{"writer_utilization", Share, Estimated, Lower, "The busy share of the writers in their busiest hour"},
 	{"compactor_utilization", Share, Estimated, Lower, "The same for the compactors"},
 	{"late_share", Share, Estimated, Lower, "The share of the worst day that went to commits which outlasted their interval"},
+	{"late_job_share", Share, Estimated, Lower, "The same for jobs on the compactors that outlasted their deadline"},
 	{"wall_s", Seconds, Timed, Lower, "This system's share of the run, load included"},
 }
 
@@ -173,4 +174,9 @@ func OfHorizon(own []Metric) (far []Metric) {
 		}
 	}
 	return far
+}
+
+// IsOfHorizon reports whether a metric is the horizon's, where there is one.
+func IsOfHorizon(name string) bool {
+	return strings.HasPrefix(name, HorizonPrefix) || strings.HasPrefix(name, "cost_")
 }
