@@ -24,7 +24,11 @@ func (c sweepPoint) glance() table {
 	if read := mainRead(c.r); read != "" {
 		columns = append(columns, readGoal(read).column())
 	}
-	t := c.table("At a glance", append(columns, writeGoal(c.r).column()))
+	// The margins of several seeds take the room of a column.
+	if len(seedsOf(c.r)) == 1 {
+		columns = append(columns, writeGoal(c.r).column())
+	}
+	t := c.table("At a glance", columns)
 	var writers, compactors, verdicts []string
 	for _, s := range c.contenders {
 		writers, compactors = append(writers, s.workers("writers")), append(compactors, s.workers("compactors"))

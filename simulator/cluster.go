@@ -102,6 +102,8 @@ func with(figures map[string]float64, pool string) string {
 func limitInWords(l *capacity.Limit, figures map[string]float64) string {
 	pool := map[engine.Pool]string{engine.Writers: "writers", engine.Compactors: "compactors"}[l.Pool]
 	switch {
+	case l.LosesJobs:
+		return "on any number of writers in the end: every compaction loses its conflict with the writer, so files pile up"
 	case l.Needs > 0:
 		return fmt.Sprintf("%s: it needs %d or more", with(figures, pool), l.Needs)
 	case l.FloorSeconds > l.IntervalSeconds:

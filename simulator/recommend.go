@@ -183,6 +183,9 @@ func recommendAcross(points [][]SystemRun, checks []CheckResult) *Recommendation
 	if len(labels) == 0 {
 		return &Recommendation{Labels: []string{}, Reason: "No system is acceptable at any point of the sweep."}
 	}
+	if systems := ranked(points[0], nil); len(systems) == 1 {
+		return &Recommendation{Labels: labels, Reason: fmt.Sprintf("%s is acceptable at %d of the sweep's %d points.", labels[0], wins[labels[0]], len(points))}
+	}
 	most := wins[slices.MaxFunc(labels, func(a, b string) int { return wins[a] - wins[b] })]
 	labels = slices.DeleteFunc(labels, func(label string) bool { return wins[label] < most })
 	verb := "is"

@@ -68,6 +68,7 @@ func TestAShortfallSaysWhy(t *testing.T) {
 		"misses its 1 min interval with 1 writer: it needs":                              {"systems.0.writers=1"},
 		"misses its 1 min interval on any number of writers: a commit takes at least 1.": {"environment.commit_latency=90s"},
 		"mostly planning and committing the statement":                                   {"environment.commit_latency=90s"},
+		"every compaction loses its conflict":                                            {"maintenance.concurrent=true", "maintenance.compact_every=10min", "phases.0.commit_every=20s", "systems.0.use=delta-dv"},
 		"falls behind with 1 writer":                                                     {"systems.0.writers=1", "systems.0.max_batch=30k"},
 	} {
 		r := resultOf(t, sized+use("iceberg-dv"), simulating, sets...)

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/wabench/wabench/internal/engine"
@@ -42,7 +43,9 @@ func (t *Table) reportWorkers(f figures) *capacity.Limit {
 	f["late_share"], f["late_job_share"] = m.LateShare(), m.LateJobShare()
 	limit := m.Limit()
 	if limit != nil && t.Search != nil && t.Search.Limit != nil {
-		return t.Search.Limit // it was seen with more workers than are left
+		seen := *t.Search.Limit // with more workers than are left
+		seen.IntervalSeconds = cmp.Or(seen.IntervalSeconds, limit.IntervalSeconds)
+		return &seen
 	}
 	return limit
 }

@@ -88,6 +88,8 @@ type Limit struct {
 	// A typical one of them would take FloorSeconds on any number, of which most goes to the Bottleneck.
 	FloorSeconds, IntervalSeconds float64
 	Bottleneck                    string
+	// LosesJobs says that they slow down as files pile up, since compaction loses every conflict.
+	LosesJobs bool
 }
 
 // Limit is nil if the commits meet the rule.

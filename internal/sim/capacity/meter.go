@@ -35,6 +35,8 @@ type Meter struct {
 	overlong []Task
 	// commits and jobs add up the former.
 	commits, jobs lateness
+	// These count the jobs that were published, and those that lost a conflict.
+	wonJobs, lostJobs int
 }
 
 // load is the busy seconds of one pool in each bin.
@@ -138,6 +140,18 @@ func (m *Meter) Add(t Task) (overlong bool) {
 
 // dayOf counts what starts at the end of a day, or after the run, towards the day before.
 func (m *Meter) dayOf(at time.Duration) int { return int((min(at.Seconds(), m.end) - 1e-6) / m.day) }
+
+// JobEnded says whether a job's commit won.
+func (m *Meter) JobEnded(won bool) {
+	if won {
+		m.wonJobs++
+	} else {
+		m.lostJobs++
+	}
+}
+
+// losesJobs says that compaction never gets through. Files then pile up for good, the faster the more writers there are.
+func (m *Meter) losesJobs() bool { return m.wonJobs == 0 && m.lostJobs >= 2 }
 
 // LateShare is the share of the worst day that went to commits which outlasted their interval.
 func (m *Meter) LateShare() float64 { return min(m.commits.worst/m.day, 1) }

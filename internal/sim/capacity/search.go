@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -44,8 +45,11 @@ type pool struct {
 	// least is what its utilization has called for. It goes back to that once it ignores the deadlines.
 	least            int
 	ignoresDeadlines bool
-	// A writer that is late on the most workers never rests on any number, so it only has to keep up.
+	// A writer that is late on the most workers never rests on any number, so it only has to keep up. So does one whose
+	// compaction loses every conflict.
 	ignoresUtilization bool
+	// losingFrom is the workers that it had when that was first seen. It gives up once they have doubled.
+	losingFrom int
 
 	// A need that grows with the table is projected to a time, unless that has once been too much. proven is the need without that.
 	projectedTo time.Duration
@@ -119,6 +123,13 @@ func (s *Search) resize(m *Meter, i engine.Pool, at time.Duration, excused bool)
 	}
 	if !overloaded && !late {
 		return n
+	}
+	if i == engine.Writers && m.losesJobs() {
+		if p.losingFrom = cmp.Or(p.losingFrom, n); n >= 2*p.losingFrom && n >= 2*mostGrowth {
+			p.ignoresDeadlines, p.ignoresUtilization, p.projectedTo = true, true, 0
+			s.Limit = &Limit{Pool: i, LosesJobs: true}
+			return 1
+		}
 	}
 	broken, before, need := failure{n, m.brokenAt(i, overloaded, late, at)}, p.before, n
 	p.before, p.projectedTo = broken, 0

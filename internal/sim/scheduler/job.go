@@ -192,6 +192,7 @@ func (c *compaction) publish() (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
+	s.Meter.JobEnded(won)
 	took := s.passes(c.engine.Duration(&task, workers) - before)
 	for _, j := range ended {
 		for _, pick := range j.picks {
