@@ -17,9 +17,7 @@ func (c sweepPoint) glance() table {
 	if c.r.Recommendation == nil || len(c.values) > 0 {
 		return c.table("At a glance", overview(c.r))
 	}
-	c.contenders = slices.SortedStableFunc(slices.Values(c.contenders), func(a, b contender) int {
-		return cmp.Or(cmp.Compare(min(len(c.flaw(a)), 1), min(len(c.flaw(b)), 1)), cmp.Compare(a.mean(costGoal.metric), b.mean(costGoal.metric)))
-	})
+	c = c.byCost()
 	columns := []column{costGoal.column(), limits[0].column()}
 	if read := mainRead(c.r); read != "" {
 		columns = append(columns, readGoal(read).column())
@@ -38,8 +36,20 @@ func (c sweepPoint) glance() table {
 	}
 	t.addUnlessEmpty(heading{Title: "writers", Metric: "writers", Basis: "vCPUs"}, writers)
 	t.addUnlessEmpty(heading{Title: "compactors", Metric: "compactors", Basis: "vCPUs"}, compactors)
-	t.add(heading{Title: "verdict", Words: true}, verdicts)
+	// It stands before the bill, which would flatter a system that cannot do the job.
+	t.Columns = slices.Insert(t.Columns, 0, heading{Title: "verdict", Words: true})
+	for i := range t.Rows {
+		t.Rows[i].Cells = slices.Insert(t.Rows[i].Cells, 0, verdicts[i])
+	}
 	return t
+}
+
+// byCost puts the acceptable systems first, and the cheaper of either kind before the dearer.
+func (c sweepPoint) byCost() sweepPoint {
+	c.contenders = slices.SortedStableFunc(slices.Values(c.contenders), func(a, b contender) int {
+		return cmp.Or(cmp.Compare(min(len(c.flaw(a)), 1), min(len(c.flaw(b)), 1)), cmp.Compare(a.mean(costGoal.metric), b.mean(costGoal.metric)))
+	})
+	return c
 }
 
 // flaw says in a word or two why a system is not acceptable.

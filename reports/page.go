@@ -60,7 +60,8 @@ type chartGroup struct {
 
 type pageChart struct {
 	Title, Caption string
-	// Files are in the order of chartFormats, so the first is the image.
+	// Image is the PNG, since an SVG's text would be cut off in a browser that has only wider fonts.
+	Image template.URL
 	Files []download
 }
 
@@ -134,6 +135,9 @@ func chartGroups(charts []*picture) (groups []chartGroup) {
 			// As an image and not as markup, a chart can run nothing.
 			data := "data:" + format.mediaType + ";base64," + base64.StdEncoding.EncodeToString(format.data(c))
 			shown.Files = append(shown.Files, download{c.name + "." + format.extension, strings.ToUpper(format.extension), template.URL(data)})
+			if format.extension == "png" {
+				shown.Image = template.URL(data)
+			}
 		}
 		last := &groups[len(groups)-1]
 		last.Charts = append(last.Charts, shown)

@@ -39,8 +39,8 @@ func TestTheFirstScreenIsTheRecommendationAndOneTable(t *testing.T) {
 	var b strings.Builder
 	r := recommended(t)
 	must(t, FirstScreen(&b, r))
-	wantOrder(t, strings.Join(strings.Fields(b.String()), " "), "Use <iceberg-mor>.", "At a glance", "iceberg-mor $15", "4 7 recommended", "iceberg-eq", "5 - paimon",
-		"iceberg-dv $8", "runs late", "iceberg-cow $246", "falls behind", "With three times the rate: paimon wins instead.",
+	wantOrder(t, strings.Join(strings.Fields(b.String()), " "), "Use <iceberg-mor>.", "At a glance", "iceberg-mor recommended $15", "4 7 iceberg-eq", "5 - paimon",
+		"iceberg-dv runs late $8", "iceberg-cow falls behind $246", "With three times the rate: paimon wins instead.",
 		"iceberg-dv misses its 1 min interval on any number of writers. It wins nothing.", "iceberg-dv: bucket = 1.", "iceberg-mor: upstream's defaults.", "FAIL")
 	wantNoText(t, b.String(), "Upkeep", "Cost a month")
 	wantText(t, tableText(t, r), "Use <iceberg-mor>.", "Upkeep", "$54.7  always on")

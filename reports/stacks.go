@@ -70,6 +70,9 @@ func (g gallery) stackOf(s stack, total gauge, ranked bool) *picture {
 }
 
 func (g gallery) cost() *picture {
+	if g.r.Recommendation != nil {
+		g.sweepPoint = g.byCost()
+	}
 	compute := []string{"writer", "maintenance", "queries"}
 	if len(g.standings(gaugeOf("cost_writer_usd"))) == 0 {
 		compute = []string{"compute"}

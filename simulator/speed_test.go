@@ -13,7 +13,7 @@ import (
 	"github.com/wabench/wabench/internal/storage/store"
 )
 
-// ordersTable is that of cdc-orders. Uniform updates reach all its files.
+// ordersTable has a dozen files, which uniform updates all reach.
 const ordersTable = `
 reads = []
 [table]

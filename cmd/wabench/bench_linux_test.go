@@ -43,7 +43,11 @@ func builtIn(b *testing.B, dir string) func(command, scenario string, sets ...st
 	binary := filepath.Join(b.TempDir(), "wabench")
 	do(b, dir, "go", "build", "-o", binary, ".")
 	return func(command, scenario string, sets ...string) (u usage) {
-		cmd := exec.CommandContext(b.Context(), binary, benchArgs(b, command, scenario, sets)...)
+		args := benchArgs(b, command, scenario, sets)
+		if command == "simulate" && dir == "." {
+			args = append(args, "--quick", "--force") // which the release does not have
+		}
+		cmd := exec.CommandContext(b.Context(), binary, args...)
 		cmd.Stderr = os.Stderr
 		start := time.Now()
 		out, err := cmd.Output()
@@ -98,8 +102,8 @@ func BenchmarkDefaultRun(b *testing.B) {
 func BenchmarkRunTenTimesTheRows(b *testing.B) {
 	wabench := built(b)
 	for b.Loop() {
-		small := wabench("run", defaultScenario, "reads=[]", "horizon=none", "phases.steady.commits=20", "table.rows=1M", "phases.steady.rate=40/s", "table.file_size=4MB")
-		large := wabench("run", defaultScenario, "reads=[]", "horizon=none", "phases.steady.commits=20", "table.rows=10M", "phases.steady.rate=400/s", "table.file_size=40MB")
+		small := wabench("run", "testdata/bench/small-files.toml", "reads=[]", "phases.steady.commits=20", "table.rows=1M", "phases.steady.rate=40/s", "table.file_size=4MB")
+		large := wabench("run", "testdata/bench/small-files.toml", "reads=[]", "phases.steady.commits=20", "table.rows=10M", "phases.steady.rate=400/s", "table.file_size=40MB")
 		large.report(b)
 		b.ReportMetric(large.cpuPerRow()/small.cpuPerRow(), "cpu-ratio")
 	}

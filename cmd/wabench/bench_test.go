@@ -22,7 +22,8 @@ func benchArgs(b *testing.B, command, scenario string, sets []string) []string {
 // simulated is how long `wabench simulate` takes, and how many files its systems store.
 func simulated(b *testing.B, scenario string, sets ...string) (seconds, files float64) {
 	b.Helper()
-	args := append(benchArgs(b, "simulate", scenario, sets), "--exact", "--force", "--set", "horizon=none")
+	args := append(benchArgs(b, "simulate", scenario, sets), "--exact", "--force", "--quick",
+		"--set", "horizon=none", "--set", "environment.writers=4", "--set", "environment.compactors=2")
 	var stdout, stderr bytes.Buffer
 	runtime.GC()
 	start := time.Now()

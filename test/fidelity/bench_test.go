@@ -55,7 +55,7 @@ func BenchmarkAgainstEngines(b *testing.B) {
 		{"table.rows=500k"},
 		{"table.rows=10M", "phases.steady.rate=400/s", "table.file_size=40MB", "phases.steady.commits=5", "maintenance.compact_every=5min"},
 	} {
-		s := must(scenarios.Load("cdc-orders", append(size, "reads=[]", "horizon=none")...))(b)
+		s := must(scenarios.Load("../../cmd/wabench/testdata/bench/small-files.toml", append(size, "reads=[]")...))(b)
 		b.Run(fmt.Sprint("spark-", s.Table.Rows), func(b *testing.B) {
 			for b.Loop() {
 				var total float64

@@ -56,7 +56,7 @@ func (a axis) sparse(most int) axis {
 func (l Lines) panels(traces []trace, x, y axis) []block {
 	const nameHeight, ticksHeight, gap vg.Length = 15, 16, 15
 	columns, height := 3, vg.Length(62)
-	if len(traces) <= 4 {
+	if len(traces) <= 4 && len(traces) != 3 {
 		columns, height = 2, 85
 	} else if len(traces) > 9 {
 		height = 44

@@ -106,7 +106,7 @@ func (b *backdrop) height() vg.Length {
 
 // Plot implements [plot.Plotter].
 func (b *backdrop) Plot(c draw.Canvas, p *plot.Plot) {
-	const narrowest = 1
+	const narrowest = 2.5
 	toX, _ := p.Transforms(&c)
 	for _, band := range b.bands {
 		start, bottom, top := toX(band.StartSeconds), c.Min.Y, c.Max.Y
