@@ -38,7 +38,7 @@ const (
 	defaultRetain         = Native
 	defaultReaders        = 4
 	// defaultDriver is that of spark.driver.cores, and of kubernetes.jobmanager.cpu.amount in Flink.
-	defaultDriver  = 1
+	defaultDriver = 1
 	// defaultStartup is an assumption: machines are provisioned, and a JVM starts and warms up.
 	defaultStartup = 5 * time.Minute
 )

@@ -109,9 +109,9 @@ func (l *Lab) complete(ctx context.Context, run func(*Lab) (*Result, error)) (*R
 		return nil, err
 	}
 	for i, simulated := range sized {
-		// Real rows confirm or refute a shortfall, and only the simulation knows that more workers would not mend it.
-		if c := result.Runs[i].Cluster; c.Shortfall != "" && simulated.Cluster.Shortfall != "" {
-			c.Shortfall = simulated.Cluster.Shortfall
+		// Workers that only just do on counts may only just fail on rows, which says nothing against the system.
+		if l.entries[i].isAuto() {
+			result.Runs[i].Cluster.Shortfall = simulated.Cluster.Shortfall
 		}
 	}
 	if far.end > 0 {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/wabench/wabench/formats/cow"
+	"github.com/wabench/wabench/internal/engine"
 	"github.com/wabench/wabench/internal/systems"
 	"github.com/wabench/wabench/scenarios"
 )
@@ -165,6 +166,9 @@ func TestOnlyASteadyScenarioThatCanBeSimulatedHasAMonthByDefault(t *testing.T) {
 		lab, err := newLab(s, Options{Plugins: []Plugin{plugin}}, testReferenceRows)
 		if err != nil {
 			t.Fatal(err)
+		}
+		if sized := c.warning == ""; lab.choosesWorkers() != sized || !sized && lab.entries[0].built() != (engine.Workers{engine.Writers: 4, engine.Compactors: 2}) {
+			t.Errorf("%s has the workers %v", name, lab.entries[0].workers)
 		}
 		warnings := strings.Join(lab.warnings, "\n")
 		if days := lab.horizon.end.Hours() / 24; days != c.days || !strings.Contains(warnings, c.warning) || c.warning == "" && warnings != "" {

@@ -108,11 +108,11 @@ func recommend(r *Result) *Recommendation {
 		rec.RunnerUp = all[1].label
 	}
 	first, read := all[0], r.Scenario.MainRead()
-	switch n := len(rec.Labels); {
-	case n == 0:
+	switch len(rec.Labels) {
+	case 0:
 		rec.Reason = "No system is acceptable. The cheapest, " + first.label + ", " + first.flaw + "."
 		return rec
-	case n == 1:
+	case 1:
 		rec.Reason = "Use " + first.label + ": " + first.offer(r, read) + "."
 	default:
 		rec.Reason = fmt.Sprintf("%s tie on cost, and the cheapest is %s: %s.", prose.Listed(rec.Labels, "and"), first.label, first.offer(r, read))

@@ -37,7 +37,7 @@ func newLab(s *scenarios.Scenario, options Options, referenceRows int) (*Lab, er
 	for i, entry := range s.Systems {
 		errs = append(errs, lab.addSystem(known, strconv.Itoa(i), entry)...)
 	}
-	if errs == nil {
+	if lab.doWithoutSimulation(); errs == nil {
 		errs = append(errs, lab.checkFiles())
 	}
 	if len(lab.entries) == len(s.Systems) {
@@ -46,7 +46,6 @@ func newLab(s *scenarios.Scenario, options Options, referenceRows int) (*Lab, er
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	lab.doWithoutSimulation()
 	long := lab.planHorizon()
 	lab.warnOfIdlePhases()
 	if long.options.Simulate && sim.TakesShortCuts(long.spec(), long.placed()) {

@@ -30,14 +30,15 @@ func (l *Lab) doWithoutSimulation() {
 	if l.trace == nil && l.notSimulated == "" {
 		return
 	}
-	if l.scenario.Horizon > 0 {
-		l.scenario = new(*l.scenario)
-		l.scenario.Horizon = 0
+	s := *l.scenario
+	if l.scenario = &s; s.Horizon > 0 {
+		s.Horizon = 0
 		l.warnings = append(l.warnings, "there is no horizon, so figures for a day or a month repeat the run, because "+l.notSimulated)
 	}
 	if l.choosesWorkers() {
 		l.notes = append(l.notes, "Nothing is simulated, so auto stands for 4 writers and 2 compactors, and the bill is for those")
 	}
+	s.Environment = s.Environment.Unsized()
 	for i, e := range l.entries {
 		l.entries[i].workers = e.built()
 	}

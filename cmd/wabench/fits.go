@@ -67,7 +67,7 @@ func (g guard) checkSimulation(ctx context.Context, stderr io.Writer, lab *simul
 		return fmt.Errorf("this simulation needs %s\n--quick, a shorter horizon, fewer systems or no --exact make it quicker; --force runs it anyway", needs)
 	}
 	if !g.quiet && forecast.Duration > 0 {
-		fmt.Fprintf(stderr, "This simulation needs %s, or more if files pile up.\n", needs)
+		fmt.Fprintf(stderr, "This simulation needs %s, or more if files pile up or a cluster has to grow.\n", needs)
 	}
 	return nil
 }

@@ -84,9 +84,9 @@ func New(s *scenarios.Scenario, options Options) (*Tuner, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Where one system cannot have the default horizon, none has it, even when it runs alone.
+	// Where one system cannot have the default horizon and sizing, none has them, even when it runs alone.
 	preview, s := lab.Preview(), new(*s)
-	s.Horizon = preview.Scenario.Horizon
+	s.Horizon, s.Environment = preview.Scenario.Horizon, preview.Scenario.Environment
 	t := &Tuner{scenario: s, options: options, lab: lab, preview: preview, done: make([]int, len(s.Systems))}
 	t.timeline = timeline.New(s.Phases, t.rowBytes())
 	t.length = t.timeline.End
