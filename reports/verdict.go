@@ -48,6 +48,9 @@ func rulingOf(r *simulator.Result) (v ruling) {
 	if rec := r.Recommendation; rec != nil {
 		v.Recommendation = rec.Reason
 		for _, w := range rec.WhatIf {
+			if w.Seconds > 0 {
+				w.Change += ", over the first " + formatSeconds(w.Seconds)
+			}
 			v.WhatIf = append(v.WhatIf, "With "+w.Change+": "+w.Finding)
 		}
 	}

@@ -70,7 +70,9 @@ func (l *Lab) forecast(ctx context.Context, withWhatIfs bool) (diskBytes, second
 		seconds, simulating = seconds+further, simulating+further
 	}
 	if seconds *= float64(max(l.options.Seeds, 1)); withWhatIfs {
-		seconds += simulating * whatIfSystems / float64(len(l.entries))
+		// Where that matters, they take a week.
+		share := min(max(shortHorizon, l.timeline.End).Seconds()/max(l.horizon.end, l.timeline.End).Seconds(), 1)
+		seconds += share * simulating * whatIfSystems / float64(len(l.entries))
 	}
 	return diskBytes, seconds, err
 }

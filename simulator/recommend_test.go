@@ -87,3 +87,12 @@ func TestWhatIfsAreTheSimulationsThatTheyName(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeTablesWhatIfsTakeAWeek(t *testing.T) {
+	text := "reads = []\ntable = { rows = 1000 }\nphases = [{ duration = '1 d', commit_every = '6 h', rate = '1/h' }]\n" + use("paimon") + use("paimon-dv")
+	week := resultOf(t, text, simulating, "horizon=7d").Runs[0]
+	got := resultOf(t, text, Options{Simulate: true, WhatIf: true, largeFiles: 100}, "horizon=30d").Recommendation.WhatIf
+	if w := got[0]; len(got) != 3 || w.Name != "none" || got[2].Seconds != 7*86400 || math.Abs(w.CostMonthUSD["paimon"]/week.Metrics["cost_month_usd"]-1) > 1e-4 {
+		t.Errorf("got %+v", got)
+	}
+}

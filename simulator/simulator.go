@@ -48,6 +48,7 @@ type Options struct {
 	Checkpoint func(*Result)
 
 	maxFiles   int64
+	largeFiles float64
 	references *references
 	plan       func(*scenarios.Scenario) (*replay.Plan, error)
 }

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,9 +19,11 @@ import (
 
 // WhatIf is the first two systems of a recommendation under another workload, at the first seed.
 type WhatIf struct {
-	// Name is "tail", "interval", "rate" or "merge", and Change says in words what is different.
-	Name   string `json:"name"`
-	Change string `json:"change"`
+	// Name is "tail", "interval", "rate" or "merge", and Change says in words what is different. Where the horizon
+	// was shortened, to so many Seconds, the first has the name "none" and no other change.
+	Name    string  `json:"name"`
+	Change  string  `json:"change"`
+	Seconds float64 `json:"seconds,omitempty"`
 	// Labels are the ones that would be recommended of the two, and Changes says that the first is no longer among them.
 	Labels  []string `json:"labels"`
 	Changes bool     `json:"changes"`
@@ -36,6 +39,31 @@ type variation struct {
 }
 
 var variations = []variation{{"tail", widenTail}, {"interval", lengthenInterval}, {"rate", tripleRate}, {"merge", plainMerge}}
+
+// A large table's variations take a week, since seven more months of it would take many minutes.
+const (
+	shortHorizon = 7 * 24 * time.Hour
+	// largeFiles is how many the two systems write in the simulation of such a table's horizon.
+	largeFiles = 1_000_000
+)
+
+// whatIfHorizon is zero unless the variations of two systems have a shorter one than the lab.
+func (l *Lab) whatIfHorizon(entries []entry, two []candidate) time.Duration {
+	short := max(shortHorizon, l.timeline.End)
+	if l.options.Exact || l.horizon.end <= short {
+		return 0
+	}
+	var files float64
+	spec := l.spec()
+	spec.LeftOut = int(two[0].runs[0].Metrics["commits"])
+	for i, e := range entries {
+		files += two[i].runs[0].Metrics["data_files_written"] / sim.Weight(spec, e.placed())
+	}
+	if files < cmp.Or(l.options.largeFiles, largeFiles) {
+		return 0
+	}
+	return short
+}
 
 // widenTail sends ten times as many changes outside their window, at least 1% and at most half.
 func widenTail(s *scenarios.Scenario, _ []entry) string {
@@ -117,16 +145,22 @@ func (l *Lab) addWhatIfs(ctx context.Context, r *Result) error {
 		e, _ := l.entryLabelled(c.label)
 		entries = append(entries, e)
 	}
+	variations, short := variations, l.whatIfHorizon(entries, two)
+	if short > 0 {
+		asItIs := func(*scenarios.Scenario, []entry) string { return "no change" }
+		variations = append([]variation{{"none", asItIs}}, variations...)
+	}
 	for i, v := range variations {
 		s := *l.scenario
+		s.Horizon = cmp.Or(short, s.Horizon)
 		s.Sweep, s.Checks, s.Phases, s.Systems = nil, nil, slices.Clone(s.Phases), []scenarios.System{entries[0].System, entries[1].System}
-		w := WhatIf{Name: v.name, Change: v.apply(&s, entries), Labels: []string{}, CostMonthUSD: map[string]float64{}}
+		w := WhatIf{Name: v.name, Change: v.apply(&s, entries), Seconds: short.Seconds(), Labels: []string{}, CostMonthUSD: map[string]float64{}}
 		if w.Change == "" {
 			continue
 		}
 		// A system that the change does not reach is as it was.
 		var same []SystemRun
-		if reflect.DeepEqual(s.Phases, l.scenario.Phases) {
+		if short == 0 && reflect.DeepEqual(s.Phases, l.scenario.Phases) {
 			s.Systems = slices.DeleteFunc(s.Systems, func(system scenarios.System) bool {
 				before, _ := l.entryLabelled(system.Label)
 				if !reflect.DeepEqual(system, before.System) {
