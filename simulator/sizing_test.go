@@ -92,3 +92,10 @@ func TestCompactorsKeepAJobShortWhileTheWriterWaits(t *testing.T) {
 		t.Errorf("%v compactors lag by %v s, and half of them by %v s", run.Metrics["compactors"], run.Metrics["lag_s_max"], half.Metrics["lag_s_max"])
 	}
 }
+
+func TestALargeNeedIsNotTakenForALimit(t *testing.T) {
+	sets := []string{"table.rows=1B", "phases.0.locality={ kind = 'uniform' }", "phases.0.duration=20min", "phases.0.commit_every=2min"}
+	if run := resultOf(t, sized+use("iceberg-cow"), simulating, sets...).Runs[0]; !meetsRule(run) || run.Metrics["writers"] < 50 {
+		t.Errorf("it has %v writers, and %s", run.Metrics["writers"], run.Cluster.Shortfall)
+	}
+}

@@ -54,7 +54,7 @@ func (l *Lab) whatIfHorizon(entries []entry, two []candidate) time.Duration {
 		return 0
 	}
 	var files float64
-	spec := l.spec()
+	spec := l.spec() // with the horizon's commits, which decide whether shards are sampled
 	spec.LeftOut = int(two[0].runs[0].Metrics["commits"])
 	for i, e := range entries {
 		files += two[i].runs[0].Metrics["data_files_written"] / sim.Weight(spec, e.placed())
@@ -92,6 +92,9 @@ func lengthenInterval(s *scenarios.Scenario, _ []entry) string {
 	var intervals []string
 	for i := range s.Systems {
 		system := &s.Systems[i]
+		if max(system.CommitEvery, longest) > max(s.Horizon, s.Length())/3 {
+			return "" // there would be no whole interval
+		}
 		system.CommitEvery, system.MaxBatch = 3*max(system.CommitEvery, longest), 3*system.MaxBatch
 		intervals = append(intervals, units.ExactDuration(system.CommitEvery))
 	}

@@ -46,6 +46,7 @@ const seeds = 5
 // addWriteAmp adds one seed's share to each default system's mean.
 func addWriteAmp(t *testing.T, means map[string]float64, scenario string, seed int) {
 	s := must(scenarios.Parse("s.toml", []byte(scenario), fmt.Sprint("seed=", seed), fmt.Sprintf("table.file_size=%dKB", *scale*64), "reads=[]", "horizon=none",
+		"environment.writers=4", "environment.compactors=2", // as the replay has them
 		"maintenance.compact_every=8min", "systems.paimon.options.bucket=8", "systems.lsm-leveled.options.bucket=8"))
 	for _, run := range must(must(simulator.New(s, simulator.Options{})).Run(t.Context())).Runs {
 		means[run.Label] += run.Metrics["write_amp"] / seeds

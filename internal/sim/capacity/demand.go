@@ -128,3 +128,17 @@ func (m *Meter) brokenAt(pool engine.Pool, overloaded, late bool, at time.Durati
 	}
 	return at
 }
+
+// medianOverlong is the duration of a pool's tasks that outlasted their deadline, or zero if none did.
+func (m *Meter) medianOverlong(pool engine.Pool) time.Duration {
+	var all []time.Duration
+	for i := range m.overlong {
+		if t := &m.overlong[i]; t.Pool == pool && t.Took > t.Deadline {
+			all = append(all, t.Took)
+		}
+	}
+	if slices.Sort(all); len(all) == 0 {
+		return 0
+	}
+	return all[len(all)/2]
+}

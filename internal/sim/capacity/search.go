@@ -14,7 +14,7 @@ const (
 	lookAhead = 3
 	// full is the utilization from which a pool no longer shows how much more it has to do.
 	full = 0.95
-	// mostGrowth is how many times its workers a pool may get for the deadlines of one stretch of time before more count as no help.
+	// mostGrowth is how many times its workers a pool may get without getting further or faster, before more count as no help.
 	mostGrowth = 4
 	// A projection is taken back if the work turns out to need less than this share of it.
 	leastUsed = 0.85
@@ -32,15 +32,15 @@ type Search struct {
 	end   time.Duration
 }
 
-// failure says that some workers broke the rule at a time. It is zero if there is none.
+// failure says that some workers broke the rule at a time, and how long their overlong tasks usually took. It is zero if there is none.
 type failure struct {
-	workers int
-	at      time.Duration
+	workers  int
+	at, took time.Duration
 }
 
 type pool struct {
 	isAuto bool
-	// before is the last attempt that the pool failed, and stuck the first that got about as far.
+	// before is the last attempt that the pool failed, and stuck the first that got about as far and was about as slow.
 	before, stuck failure
 	// least is what its utilization has called for. It goes back to that once it ignores the deadlines.
 	least            int
@@ -84,8 +84,9 @@ func (s *Search) Stops(m *Meter, at time.Duration) (stops bool) {
 	for _, i := range bothPools {
 		overloaded, late, oversized := s.judge(m, i, at)
 		brokenAt := m.brokenAt(i, overloaded, late, at)
-		// A late day has to show all of its overlong tasks, or the least gain would seem to be enough.
-		hasShown := late && m.dayOf(at) > m.dayOf(brokenAt) || !late && m.Utilization(i) > full
+		// A late day has to show all of its overlong tasks, or the least gain would seem to be enough. A full pool
+		// gets the time to be late, since those tasks say more about its work.
+		hasShown := late && m.dayOf(at) > m.dayOf(brokenAt) || !late && m.Utilization(i) > full && at-brokenAt > 2*time.Hour
 		stops = stops || oversized || (overloaded || late) && (hasShown || at/lookAhead >= brokenAt)
 	}
 	return stops
@@ -131,10 +132,10 @@ func (s *Search) resize(m *Meter, i engine.Pool, at time.Duration, excused bool)
 			return 1
 		}
 	}
-	broken, before, need := failure{n, m.brokenAt(i, overloaded, late, at)}, p.before, n
+	broken, before, need := failure{n, m.brokenAt(i, overloaded, late, at), m.medianOverlong(i)}, p.before, n
 	p.before, p.projectedTo = broken, 0
 	gotFurther := p.stuck.workers == 0 || broken.at > p.stuck.at+p.stuck.at/10
-	if gotFurther {
+	if gotFurther || p.stuck.took == 0 || broken.took < p.stuck.took*3/4 {
 		p.stuck = broken
 	}
 	if overloaded {
