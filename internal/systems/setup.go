@@ -6,6 +6,7 @@ import (
 	"github.com/wabench/wabench/formats"
 	"github.com/wabench/wabench/formats/cow"
 	"github.com/wabench/wabench/formats/dv"
+	"github.com/wabench/wabench/formats/lsm"
 	"github.com/wabench/wabench/formats/mor"
 )
 
@@ -25,6 +26,9 @@ func (p *Parts) NarrowsMerge() bool {
 
 // Setup lists what a team has to do beyond upstream's defaults to get these parts, but for workers and schedules.
 func (p *Parts) Setup() (lines []string) {
+	if _, isLeveled := p.Compactor().(lsm.Leveled); isLeveled {
+		lines = append(lines, "RocksDB's compaction in a Paimon table, which no engine ships")
+	}
 	names := slices.Clone(p.labChoices)
 	for _, o := range p.settings.chosen {
 		if !slices.Contains(names, o.Name) {

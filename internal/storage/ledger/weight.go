@@ -1,6 +1,12 @@
 package ledger
 
-import "math"
+import (
+	"math"
+	"slices"
+)
+
+// manyWorkers is the number from which a piece for each of them takes the lab noticeable time.
+const manyWorkers = 64
 
 // Weight is how many shards each simulated one stands for. The zero value is one. It is not safe for concurrent use.
 type Weight struct {
@@ -43,18 +49,29 @@ func (w *Weight) Apply(t *Task, workers int) {
 	copies := min(int(math.Ceil(w.Times())), workers)
 	each := w.Times() / float64(copies)
 	for _, stage := range [...]Stage{Arrive, Prepare, Scan, Write} {
+		// Where each of many workers would get a copy of every piece, it gets one piece with the same work.
+		splits := func(piece *Work) bool {
+			_, ok := t.splittable[piece]
+			return ok
+		}
+		if pieces := t.pieces[stage]; copies == workers && workers > manyWorkers && len(pieces) > 1 && !slices.ContainsFunc(pieces, splits) {
+			for _, piece := range pieces[1:] {
+				pieces[0].Add(*piece)
+			}
+			t.pieces[stage] = pieces[:1]
+		}
 		for _, piece := range t.pieces[stage] {
 			once := *piece
 			if once == (Work{}) {
 				continue
 			}
-			s, splits := t.splittable[piece]
+			s, isSplittable := t.splittable[piece]
 			s.Opening = s.Opening.times(each, 0)
 			for i := range copies {
 				if i > 0 {
 					piece = t.Piece(stage)
 				}
-				if *piece = once.times(each, w.nextOffset()); splits {
+				if *piece = once.times(each, w.nextOffset()); isSplittable {
 					t.splittable[piece] = s
 				}
 			}

@@ -17,3 +17,13 @@ func TestAWeightThatIsNoWholeNumberEvensOut(t *testing.T) {
 		t.Errorf("%d files were written and %d metadata files read, want 2250 and 1000", total.Puts, total.Gets)
 	}
 }
+
+func TestManyWorkersGetOnePieceEach(t *testing.T) {
+	var task Task
+	task.Piece(Write).WriteBytes, task.Piece(Write).WriteBytes = 1000, 3000
+	w := NewWeight(500)
+	w.Apply(&task, 100)
+	if pieces := task.Pieces(Write); len(pieces) != 100 || pieces[99].WriteBytes != 20_000 || task.Total().WriteBytes != 2_000_000 {
+		t.Errorf("%d pieces have %d bytes", len(pieces), task.Total().WriteBytes)
+	}
+}
